@@ -1,0 +1,1 @@
+"""Offline work: reading files, indexing them, and learning and naming concepts."""

@@ -1,0 +1,32 @@
+"""Settings, from arguments or `TRIMTAB_*` environment variables."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from loky import cpu_count
+from platformdirs import user_cache_path
+from pydantic import Field, PositiveInt, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+DEFAULT_MODEL = "nomic-ai/modernbert-embed-base"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="TRIMTAB_", env_ignore_empty=True, frozen=True)
+
+    data: Path = Path("trimtab-data")
+    """The folder that holds the database."""
+    cache: Path = Field(default_factory=lambda: user_cache_path("trimtab"))
+    """The folder for what can be made again: encoder builds and evaluation vectors."""
+    model: str = DEFAULT_MODEL
+    """The encoder of new collections: a Hugging Face name or a folder."""
+    allowed_models: Annotated[tuple[str, ...], NoDecode] = ()
+    """Further models, comma-separated, that an HTTP request may name."""
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    threads: PositiveInt = Field(default_factory=cpu_count)
+    """By default the cores that affinity and the container's CPU quota allow."""
+
+    @field_validator("allowed_models", mode="before")
+    @classmethod
+    def _split_on_commas(cls, value: object) -> object:
+        return [name.strip() for name in value.split(",")] if isinstance(value, str) else value
