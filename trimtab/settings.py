@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from loky import cpu_count
 from platformdirs import user_cache_path
-from pydantic import Field, PositiveInt, field_validator
+from pydantic import Field, NonNegativeFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 DEFAULT_MODEL = "nomic-ai/modernbert-embed-base"
@@ -22,6 +22,10 @@ class Settings(BaseSettings):
     """The encoder of new collections: a Hugging Face name or a folder."""
     allowed_models: Annotated[tuple[str, ...], NoDecode] = ()
     """Further models, comma-separated, that an HTTP request may name."""
+    api_key: SecretStr | None = None
+    """What HTTP clients must send as a bearer token. Serving beyond loopback needs one."""
+    search_log_days: NonNegativeFloat = 0
+    """How long searches are kept in the database. At 0 they stay in memory."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
     threads: PositiveInt = Field(default_factory=cpu_count)
     """By default the cores that affinity and the container's CPU quota allow."""

@@ -52,9 +52,7 @@ class CachedRuntime:
         self._db.close()
 
 
-def cached_encoder(
-    model: str, settings: Settings, revision: str | None = None, progress: Progress = silent
-) -> Encoder:
+def cached_encoder(model: str, settings: Settings, revision: str | None = None, progress: Progress = silent) -> Encoder:
     """The product's encoder, with its vectors cached for this model, revision and runtime."""
     encoder = load_encoder(model, settings, revision)
     name = f"{Path(encoder.identity.model).name}-{encoder.identity.revision[:12]}-{encoder.runtime.name}"

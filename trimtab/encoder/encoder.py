@@ -12,6 +12,15 @@ from trimtab.arrays import Floats
 from trimtab.encoder.spec import Spec
 from trimtab.errors import InvalidInput
 
+_UNRELATED = (
+    "train times to the airport",
+    "what causes a migraine",
+    "oak",
+    "how to file a tax return",
+    "who painted the ceiling",
+    "printer offline",
+)
+
 
 class Input(NamedTuple):
     prefix: str
@@ -37,6 +46,7 @@ class Encoder:
     def __init__(self, spec: Spec, tokenizer: str, runtime: Runtime) -> None:
         self.identity, self.dimensions, self.max_tokens = spec.identity, spec.dimensions, spec.max_tokens
         self.runtime = runtime
+        self._title_tokens = self.max_tokens * 3 // 8
         self._tokenizer = Tokenizer.from_str(tokenizer)
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
@@ -71,19 +81,33 @@ class Encoder:
         """Whether a document is short enough to be embedded whole."""
         return self._length(self.identity.document_prefix + titled(title, text)) <= self.max_tokens
 
+    def can_head(self, title: str) -> bool:
+        """Whether a title is short enough to go before each passage of a long document."""
+        return self._length(self.identity.document_prefix + title) <= self._title_tokens
+
     def split(self, title: str, text: str) -> list[tuple[int, int]]:
         """The (start, end) of each passage: one if the document fits, or else cut at natural breaks."""
         if self.fits(title, text):
             return [(0, len(text))]
-        longest_title = self.max_tokens * 3 // 8
-        if self._length(self.identity.document_prefix + title) > longest_title:
+        if not self.can_head(title):
             raise InvalidInput(
-                f"The title goes before each passage of a long document, so it may have {longest_title} "
+                f"The title goes before each passage of a long document, so it may have {self._title_tokens} "
                 "tokens at most. Move the rest into the text.",
                 "title",
             )
         spans = [(start, start + len(piece)) for start, piece in self._splitter.chunk_indices(text)]
         return spans or [(0, 0)]
+
+    def knows(self, word: str) -> bool:
+        """Whether a word is common enough to be one token, as typos hardly ever are."""
+        forms = (f" {word}", f" {word.title()}")
+        return any(len(self._tokenizer.encode(form, add_special_tokens=False)) == 1 for form in forms)
+
+    @cached_property
+    def background(self) -> float:
+        """The usual cosine between unrelated queries, which differs widely from model to model."""
+        vectors = self.queries(_UNRELATED)
+        return float(np.mean((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]))
 
     @cached_property
     def neutral(self) -> Floats:

@@ -1,0 +1,69 @@
+"""Learn a dictionary of concepts from texts and their vectors."""
+
+import random
+from collections.abc import Sequence
+
+import numpy as np
+
+from trimtab.arrays import Floats
+from trimtab.concepts.catalogue import Dictionary
+from trimtab.concepts.sae import Sae
+from trimtab.encoder import Encoder
+from trimtab.progress import Progress, silent
+from trimtab.worker import Worker
+
+MAX_PASSAGES = 100_000  # larger collections are sampled
+MAX_CONCEPTS = 4096
+MAX_PHRASES = 1500
+TWINS = 0.95  # atoms this alike are one concept
+
+
+def learn_dictionary(
+    encoder: Encoder, texts: Sequence[str], vectors: Floats, threads: int, progress: Progress = silent
+) -> Dictionary:
+    """Train and name concepts for passages and their vectors (n, d), sized to their number."""
+    phrases = _phrases(texts)
+    short = []
+    for start in range(0, len(phrases), 50):
+        short.append(encoder.embed(phrases[start : start + 50], encoder.identity.query_prefix, truncate=True))
+        progress("Embedding sample queries", min(start + 50, len(phrases)), len(phrases))
+    progress("Learning concepts", 0, None)
+    with Worker(threads) as worker:
+        dictionary = worker.call(f"{__name__}:fit", list(texts), vectors, np.concatenate(short))
+    progress("Learning concepts", 1, 1)
+    return dictionary
+
+
+def fit(texts: list[str], vectors: Floats, queries: Floats) -> Dictionary:
+    """The part that runs in the worker."""
+    from trimtab_indexer.naming import activations
+    from trimtab_indexer.training import train
+
+    n = len(vectors)
+    size = min(n, max(16, min(n // 3, int(24 * n**0.5), MAX_CONCEPTS)))
+    k = max(1, min(size // 4, round(size**0.5 / 2), 32))
+    steps = int(np.clip(n // 10, 300, 2000))
+    seeds = vectors[np.random.default_rng(0).choice(n, size, replace=False)]
+    sae = train(np.concatenate([vectors, queries]), seeds, k, steps)
+    # An atom that no passage uses can't be named, and a twin says nothing new. The residual takes their place.
+    used = (activations(sae, vectors) > 0).sum(axis=0) > 0
+    twin = (np.triu(sae.atoms @ sae.atoms.T, 1) * used[:, None] > TWINS).any(axis=0)
+    return label(sae.subset(np.flatnonzero(used & ~twin).tolist() or [0]), texts, vectors)
+
+
+def label(sae: Sae, texts: list[str], vectors: Floats) -> Dictionary:
+    from trimtab_indexer.naming import name
+
+    return Dictionary(sae, *name(sae, vectors, texts))
+
+
+def _phrases(texts: Sequence[str]) -> list[str]:
+    """Stand-ins for queries, which lie apart from passages: short runs of the passages' own words."""
+    rng = random.Random(0)
+    phrases = []
+    for _ in range(min(MAX_PHRASES, max(200, len(texts) // 2))):
+        words = rng.choice(texts).split()
+        length = rng.randint(1, 8)
+        start = rng.choice([0, rng.randrange(max(1, len(words) - length + 1))])  # titles come first
+        phrases.append(" ".join(words[start : start + length])[:100])
+    return list(dict.fromkeys(phrases))

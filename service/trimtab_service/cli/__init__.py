@@ -1,0 +1,32 @@
+"""The command line. Commands import the library only when they run, which keeps `--help` quick."""
+
+import logging
+import sys
+
+import typer
+
+from trimtab.errors import TrimtabError
+from trimtab_service.cli import concepts, correct, index, rules, search, serve
+from trimtab_service.cli.output import Notices, notices
+
+app = typer.Typer(
+    help="Search whose mistakes you can see and fix.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (index.index, serve.serve, search.search, correct.correct):
+    app.command()(command)
+app.add_typer(rules.app, name="rules")
+app.add_typer(concepts.app, name="concepts")
+
+
+def main() -> None:
+    for package in ("trimtab", "trimtab_indexer", "trimtab_evaluation", "trimtab_service"):
+        logging.getLogger(package).setLevel(logging.INFO)
+        logging.getLogger(package).addHandler(Notices())
+    try:
+        app()
+    except TrimtabError as error:
+        notices.print(f"Error: {error}", style="red")
+        sys.exit(1)

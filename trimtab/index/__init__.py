@@ -1,0 +1,1 @@
+"""What searches read in memory: the vectors, and which of them pass each filter."""

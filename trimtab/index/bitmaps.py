@@ -1,0 +1,60 @@
+"""Which passages pass a filter."""
+
+import threading
+from collections import OrderedDict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trimtab.filters import AnyOf, Condition, Filter, Not
+from trimtab.index.vectors import Bitmap
+from trimtab.store import documents
+from trimtab.store.database import Store, Transaction
+
+CACHED_FILTERS = 256
+
+
+class Bitmaps:
+    """A passage's metadata never changes, so a cached bitmap only ever needs extending to newer ids."""
+
+    def __init__(self, store: Store, collection: int) -> None:
+        self._store, self._collection = store, collection
+        self._cache: OrderedDict[Filter, tuple[int, Bitmap]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def passing(self, filter: Filter, size: int) -> Bitmap | None:
+        """A bitmap that covers at least the ids below `size`, or None where there is no filter."""
+        if not filter:
+            return None
+        known, bitmap = self._cache.get(filter, (0, np.zeros(1, np.uint8)))
+        if known < size:
+            with self._store.read(self._collection) as tx:
+                size = tx.state().next_passage
+                newer = _all(tx, filter, known, size)
+            bits = np.concatenate([np.unpackbits(bitmap, count=known, bitorder="little"), newer], dtype=np.uint8)
+            known, bitmap = size, np.packbits(bits, bitorder="little")
+        with self._lock:
+            self._cache[filter] = known, bitmap
+            self._cache.move_to_end(filter)
+            if len(self._cache) > CACHED_FILTERS:
+                self._cache.popitem(last=False)
+        return bitmap
+
+
+def _all(tx: Transaction, filter: Filter, first: int, end: int) -> NDArray[np.bool_]:
+    passing = np.ones(end - first, bool)
+    for condition in filter:
+        passing &= _one(tx, condition, first, end)
+    return passing
+
+
+def _one(tx: Transaction, condition: Condition, first: int, end: int) -> NDArray[np.bool_]:
+    if isinstance(condition, Not):
+        return ~_one(tx, condition.condition, first, end)
+    passing = np.zeros(end - first, bool)
+    if isinstance(condition, AnyOf):
+        for filter in condition.filters:
+            passing |= _all(tx, filter, first, end)
+    else:
+        passing[documents.matching(tx, condition, first) - first] = True
+    return passing

@@ -1,0 +1,1 @@
+"""Rules: an operator's intent, the edits solved from it, and when they fire."""

@@ -1,0 +1,245 @@
+"""What an operator does with a collection's rules."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from pydantic import BaseModel
+
+from trimtab.errors import Conflict, InvalidInput, NotFound, Unsatisfiable
+from trimtab.inputs import Input, Name, validated
+from trimtab.progress import Progress, silent
+from trimtab.rules.book import Rulebook
+from trimtab.rules.drafting import draft, merge, refined_by, require_placed
+from trimtab.rules.fitting import fit, refit
+from trimtab.rules.intent import Correction, Intent
+from trimtab.rules.report import Report, report
+from trimtab.rules.review import affected, recheck
+from trimtab.rules.rule import Rule, RuleInfo, Solution, State, show
+from trimtab.store import rules as stored
+from trimtab.store.database import Transaction
+from trimtab.traffic import Traffic
+from trimtab.view import View
+
+# Fields that say when a rule fires or describe it. Changing them leaves its edits as they are.
+_INCIDENTAL = {"also_fire_for", "never_fire_for", "paused", "expires_at", "priority", "note", "author"}
+
+
+class Saved(RuleInfo):
+    report: Report
+    refined: bool
+    """Whether it changed a rule that was there already."""
+
+
+class Exported(Intent):
+    id: Name | None = None
+
+
+class RuleFile(Input):
+    """Intent alone, in a stable order: what belongs in version control."""
+
+    rules: list[Exported]
+
+
+class Imported(BaseModel):
+    created: int = 0
+    changed: int = 0
+    unchanged: int = 0
+    suspended: list[str] = []
+
+
+class Rules:
+    """Each change is solved and stored while holding the store's write lock, so it sees all earlier ones."""
+
+    def __init__(self, view: View, traffic: Traffic) -> None:
+        self._view, self._traffic = view, traffic
+
+    def get(self, id: str) -> RuleInfo:
+        book = self._view.catch_up()
+        return show(_find(book, id), book.catalogue, self._traffic.firings()[id])
+
+    def find(
+        self, words: str = "", state: State | None = None, offset: int = 0, limit: int | None = None
+    ) -> tuple[list[RuleInfo], int]:
+        """A page of the rules whose id, query, note or author has `words`, oldest first, and their number."""
+        book, firings = self._view.catch_up(), self._traffic.firings()
+        found = [
+            rule
+            for rule in sorted(book.rules.values(), key=lambda rule: rule.record.created_at)
+            if state in (None, rule.state)
+            and words.casefold() in f"{rule.id} {rule.query} {rule.intent.note} {rule.intent.author}".casefold()
+        ]
+        return [show(rule, book.catalogue, firings[rule.id]) for rule in found[offset:][:limit]], len(found)
+
+    def add(self, correction: Correction) -> Saved:
+        """Make a rule, or refine the one for the same query and filter."""
+        given = {name: getattr(correction, name) for name in correction.model_fields_set & {*Intent.model_fields}}
+        if correction.search_id:
+            search = self._traffic.find(correction.search_id)
+            given = {"query": search.query, "filter": search.filter} | given
+        intent = Intent.model_construct(**given)
+
+        def change(book: Rulebook) -> tuple[Intent, Rule | None]:
+            if reason := intent.omission():
+                raise InvalidInput(reason)
+            old = refined_by(book, intent)
+            return (merge(old, intent) if old else intent), old
+
+        return self._save(change, intent.author, correction.dry_run)
+
+    def update(self, id: str, changes: Mapping[str, Any], *, dry_run: bool = False) -> Saved:
+        """Replace the given fields of a rule's intent."""
+
+        def change(book: Rulebook) -> tuple[Intent, Rule | None]:
+            old = _find(book, id)
+            unaimed = {"concept": None} if changes.get("scope", "concept") != "concept" else {}
+            return validated(Intent, {**dict(old.intent), **unaimed, **changes}), old
+
+        return self._save(change, str(changes.get("author", "")), dry_run)
+
+    def delete(self, id: str, author: str = "") -> RuleInfo:
+        shown = self.get(id)
+        with self._view.store.write(self._view.collection) as tx:
+            book = self._view.catch_up()
+            self._remove(tx, book, _find(book, id), "deleted", author)
+        return shown
+
+    def pause_all(self, paused: bool, author: str = "") -> None:
+        """Stop every rule from firing, or let them fire again. Each keeps its own state."""
+        with self._view.store.write(self._view.collection) as tx:
+            if tx.state().rules_paused != paused:
+                tx.update(rules_paused=paused)
+                tx.change.settings = True
+                stored.log(tx, "paused all" if paused else "resumed all", None, author)
+
+    def history(self, rule: str | None = None, before: int | None = None, limit: int = 100) -> list[stored.Event]:
+        with self._view.store.read(self._view.collection) as tx:
+            return stored.history(tx, rule=rule, before=before, limit=limit)
+
+    def undo(self, event: int, author: str = "") -> stored.Event:
+        """Put a rule back as it was before an event of the audit log, and return the undo's own event."""
+        with self._view.store.write(self._view.collection) as tx:
+            book = self._view.catch_up()
+            past = next((e for e in stored.history(tx, before=event + 1, limit=1) if e.id == event), None)
+            if past is None:
+                raise NotFound(f"The audit log has no event {event}.", "event")
+            if past.rule is None or not (past.before or past.after):
+                raise InvalidInput(f"Event {event} ({past.action}) didn't change a rule's intent.", "event")
+            old = book.rules.get(past.rule)
+            if _gist(old.intent if old else None) != _gist(past.after):
+                raise Conflict(f"Rule {past.rule} has changed since event {event}. Undo the later changes first.")
+            if past.before:
+                rule = self._solved(book, past.before, old, past.rule, or_suspend=True)
+                self._store(tx, book, self._settled(book, rule), rule, "undone", author)
+            elif old:
+                self._remove(tx, book, old, "undone", author)
+            return stored.history(tx, limit=1)[0]
+
+    def export(self) -> RuleFile:
+        rules = sorted(self._view.catch_up().rules.values(), key=lambda rule: (rule.query, rule.id))
+        return RuleFile(rules=[Exported.model_construct(**dict(rule.intent), id=rule.id) for rule in rules])
+
+    def load(self, file: RuleFile, progress: Progress = silent) -> Imported:
+        """Create or replace each rule of an export, all or none. Those that can't be met arrive suspended."""
+        counts = Imported()
+        with self._view.store.write(self._view.collection) as tx:
+            book = self._view.catch_up()
+            for number, entry in enumerate(file.rules):
+                intent = Intent.model_construct(**{name: getattr(entry, name) for name in Intent.model_fields})
+                try:
+                    old = book.rules.get(entry.id or "") or refined_by(book, intent)
+                    if old and old.intent == intent:
+                        counts.unchanged += 1
+                        continue
+                    rule = self._solved(book, intent, old, entry.id, or_suspend=True)
+                    book = self._store(tx, book, self._settled(book, rule), rule, "imported", intent.author)
+                except (InvalidInput, NotFound, Conflict) as error:
+                    raise type(error)(f"rules[{number}]: {error}", f"rules[{number}]") from None
+                counts.changed += old is not None
+                counts.created += old is None
+                counts.suspended += [rule.id] if rule.solution.suspended else []
+                progress("Solving rules", number + 1, len(file.rules))
+        return counts
+
+    def _save(self, change: Callable[[Rulebook], tuple[Intent, Rule | None]], author: str, dry_run: bool) -> Saved:
+        store = self._view.store
+        with (store.read if dry_run else store.write)(self._view.collection) as tx:
+            before = self._view.catch_up()
+            intent, old = change(before)
+            require_placed(self._view, intent, old.intent if old else None)
+            rule = self._solved(before, intent, old)
+            after = self._settled(before, rule)
+            if not dry_run:
+                self._store(tx, before, after, rule, "changed" if old else "created", author)
+        shown = show(rule, after.catalogue, self._traffic.firings()[rule.id])
+        effect = report(self._view, self._traffic, before, after, rule)
+        return Saved.model_construct(**dict(shown), report=effect, refined=old is not None)
+
+    def _solved(
+        self,
+        book: Rulebook,
+        intent: Intent,
+        old: Rule | None,
+        id: str | None = None,
+        *,
+        or_suspend: bool = False,
+    ) -> Rule:
+        rule = draft(self._view, book.catalogue, intent, old, id)
+        twin = refined_by(book.changed(removed=[rule.id]), rule.intent)
+        if twin and rule.state != "expired":
+            raise Conflict(f"Rule {twin.id} is already for this query and filter. Edit or delete that one.")
+        if old and rule.intent.model_dump(exclude=_INCIDENTAL) == old.intent.model_dump(exclude=_INCIDENTAL):
+            return Rule(rule.record, {**old.vectors, **rule.vectors}).with_solution(old.solution)
+        try:
+            return fit(self._view, book, rule)
+        except (Unsatisfiable, Conflict) as error:
+            if or_suspend:
+                return rule.with_solution(Solution(suspended=str(error)))
+            raise type(error)(f"The correction can't be met: {error}.") from None
+
+    def _settled(self, before: Rulebook, rule: Rule) -> Rulebook:
+        """The book with `rule` in it, and every rule that it bears on mended. None may be left broken."""
+        after = before.changed([rule])
+        others = [other for other in affected(before, after, rule.id) if other.state == "active"]
+        for other in [*others, rule] if others and rule.state == "active" else others:
+            try:
+                after = after.changed([refit(self._view, after, other)])
+            except (Unsatisfiable, Conflict) as error:
+                raise Conflict(f"This would undo rule {other.id} ('{other.intent.query}'): {error}.") from None
+        return after
+
+    def _store(
+        self, tx: Transaction, before: Rulebook, after: Rulebook, rule: Rule, action: str, author: str
+    ) -> Rulebook:
+        for id, current in after.rules.items():
+            if current is not before.rules.get(id):
+                stored.put(tx, current)
+        old = before.rules.get(rule.id)
+        stored.log(tx, action, rule.id, author, old.intent if old else None, rule.intent)
+        return recheck(tx, self._view, after, _dormant(affected(before, after, rule.id)))
+
+    def _remove(self, tx: Transaction, book: Rulebook, rule: Rule, action: str, author: str) -> None:
+        after = book.changed(removed=[rule.id])
+        stored.delete(tx, rule.id)
+        recheck(tx, self._view, after, affected(book, after, rule.id))
+        stored.log(tx, action, rule.id, author, before=rule.intent)
+
+
+def _find(book: Rulebook, id: str) -> Rule:
+    if id not in book.rules:
+        raise NotFound(f"There is no rule '{id}' in this collection. List the rules for their ids.", "id")
+    return book.rules[id]
+
+
+def _dormant(rules: Sequence[Rule]) -> list[Rule]:
+    return [rule for rule in rules if rule.state != "active"]
+
+
+def _gist(intent: Intent | None) -> object:
+    """An intent less its targets' ids, which change by themselves when passages move."""
+    if intent is None:
+        return None
+    return (
+        intent.model_dump(exclude={"prefer", "avoid"}),
+        [t.text for t in intent.prefer],
+        [t.text for t in intent.avoid],
+    )

@@ -1,0 +1,116 @@
+"""What a rule changes: for its own query, and for the other queries that are known."""
+
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel, Field
+
+from trimtab.arrays import Floats
+from trimtab.concepts.catalogue import Edit
+from trimtab.filters import Filter, parse_filter
+from trimtab.rules.book import Rulebook, fires
+from trimtab.rules.rule import Rule
+from trimtab.rules.wording import canonical
+from trimtab.traffic import Traffic
+from trimtab.view import View
+
+TOP = 10
+DEPTH = 1000  # how far down a target's rank is looked for
+MAX_COMPARED = 200  # a broad rule can fire on thousands of known queries, and each costs two searches
+
+Source = Literal["rule", "guard", "search"]
+
+
+class Ranked(BaseModel):
+    id: str
+    score: float
+    title: str
+    text: str
+
+
+class Movement(BaseModel):
+    id: str
+    wanted: bool
+    before: int | None = Field(description=f"Its rank, from 1, or null if it is past {DEPTH}.")
+    after: int | None
+
+
+class Affected(BaseModel):
+    query: str
+    filter: dict[str, Any] | None
+    source: Source
+    entered: list[str] = Field(description="The documents that come into its top 10.")
+    left: list[str]
+
+
+class Report(BaseModel):
+    before: list[Ranked]
+    after: list[Ranked]
+    targets: list[Movement]
+    concepts: list[Edit]
+    checked: int = Field(description="How many other known queries were checked.")
+    unchecked: int = Field(description=f"How many more it fires on, past the {MAX_COMPARED} that are compared.")
+    affected: list[Affected] = Field(description="Those whose top 10 changes, in members or in order.")
+
+
+class _Query(NamedTuple):
+    text: str
+    source: Source
+    x: Floats
+    filter: Filter
+    raw_filter: dict[str, Any] | None
+
+
+def report(view: View, traffic: Traffic, before: Rulebook, after: Rulebook, rule: Rule) -> Report:
+    books, intent = (before.unpaused(), after.unpaused()), rule.intent
+    rankings = [
+        view.rank_by_rules(book, intent.query, rule.vectors["triggers"][0], DEPTH, rule.filter) if intent.query else []
+        for book in books
+    ]
+    rows = view.texts(match.passage for ranking in rankings for match in ranking[:TOP])
+    old, new = (
+        [
+            Ranked(id=m.document, score=m.score, title=rows[m.passage].title, text=rows[m.passage].text)
+            for m in ranking[:TOP]
+            if m.passage in rows
+        ]
+        for ranking in rankings
+    )
+    was, now = ({match.document: rank for rank, match in enumerate(ranking, 1)} for ranking in rankings)
+    wanted = [*(t.id for t in intent.prefer if t.id), *intent.pin]
+    unwanted = [*(t.id for t in intent.avoid if t.id), *intent.hide]
+
+    known = _known(traffic, before, rule)
+    touched = [entry for entry in known if fires(books, rule.id, entry.text, entry.x, entry.filter)]
+    affected = []
+    for query, source, x, filter, raw in touched[:MAX_COMPARED]:
+        a, b = ([m.document for m in view.rank_by_rules(book, query, x, TOP, filter)] for book in books)
+        if a != b:
+            entered, left = [id for id in b if id not in a], [id for id in a if id not in b]
+            affected.append(Affected(query=query, filter=raw, source=source, entered=entered, left=left))
+    unchecked = len(touched[MAX_COMPARED:])
+    return Report(
+        before=old,
+        after=new,
+        targets=[
+            Movement(id=id, wanted=id in wanted, before=was.get(id), after=now.get(id))
+            for id in dict.fromkeys(wanted + unwanted)
+        ],
+        concepts=after.catalogue.labelled(rule.solution.edits),
+        checked=len(known) - unchecked,
+        unchecked=unchecked,
+        affected=affected,
+    )
+
+
+def _known(traffic: Traffic, book: Rulebook, rule: Rule) -> list[_Query]:
+    """Each distinct query and filter but the rule's own."""
+    entries = [
+        _Query(trigger.text, "rule", x, other.filter, other.intent.filter)
+        for other in book.rules.values()
+        for trigger, x in zip(other.triggers, other.vectors.get("triggers", []), strict=True)
+    ]
+    entries += [_Query(q.query, "guard", q.vector, rule.filter, rule.intent.filter) for q in traffic.guards()]
+    entries += [_Query(q.query, "search", q.vector, parse_filter(q.filter), q.filter) for q in traffic.recent()]
+    distinct = {(canonical(entry.text), entry.filter): entry for entry in reversed(entries)}
+    distinct.pop((rule.query, rule.filter), None)
+    return list(distinct.values())[::-1]

@@ -1,0 +1,76 @@
+"""A search's way: text, encoder, rules and the request's own steer, frame, index, store, hits."""
+
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from trimtab.concepts.catalogue import Steer
+from trimtab.explain import Explanation, HitExplanation, explain_hits, explain_search
+from trimtab.filters import parse_filter
+from trimtab.index.vectors import cosines
+from trimtab.inputs import Input, Query
+from trimtab.rules.book import Selection
+from trimtab.steer import MAX_STEER, steering_for
+from trimtab.traffic import Traffic
+from trimtab.view import View
+
+
+class Search(Input):
+    query: Query
+    k: int = Field(10, ge=1, le=1000)
+    filter: dict[str, Any] | None = None
+    steer: list[Steer] = Field([], max_length=MAX_STEER)
+    rules: bool = True
+    explain: bool = False
+
+
+class Hit(BaseModel):
+    id: str
+    score: float = Field(description="The steered query's cosine to the document's best passage.")
+    base_score: float = Field(description="The plain query's cosine to that passage.")
+    title: str
+    text: str = Field(description="The passage: the document's text from `start` to `end`, in characters.")
+    start: int
+    end: int
+    metadata: dict[str, Any]
+    explanation: HitExplanation | None = Field(None, exclude_if=lambda value: value is None)
+
+
+class Results(BaseModel):
+    hits: list[Hit]
+    rules_applied: list[str]
+    search_id: str
+    explanation: Explanation | None = Field(None, exclude_if=lambda value: value is None)
+
+
+def search(view: View, traffic: Traffic, request: Search) -> Results:
+    filter = parse_filter(request.filter)
+    x = view.encoder.queries([request.query])[0]
+    while True:
+        book = view.catch_up()
+        selection = book.select(request.query, x, filter) if request.rules else Selection()
+        own = steering_for(request.steer, book.catalogue, view.encoder)
+        steered = book.steered(x, selection.steering, own)
+        matches = view.rank(steered, request.k, filter, selection)
+        rows = view.texts(match.passage for match in matches)
+        if len(rows) == len(matches):  # or else a write has just removed one of them
+            break
+
+    explanations = explain_hits(book, selection, own, x, steered, matches) if request.explain else None
+    hits = [
+        Hit(
+            id=match.document,
+            score=match.score,
+            base_score=cosines(match.vector[None], x)[0],
+            explanation=explanations[i] if explanations else None,
+            **{name: getattr(rows[match.passage], name) for name in ("title", "text", "start", "end", "metadata")},
+        )
+        for i, match in enumerate(matches)
+    ]
+    applied = [rule.id for rule in selection.fired]
+    return Results(
+        hits=hits,
+        rules_applied=applied,
+        search_id=traffic.note(request.query, request.filter, x, applied),
+        explanation=explain_search(book, selection, x) if request.explain else None,
+    )

@@ -1,0 +1,143 @@
+"""The tables. A change here needs a migration in `migrations/versions`, and `REVISION` raised to it."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+REVISION = "0001"
+metadata = MetaData()
+
+
+def _owner() -> Column[int]:
+    return Column("collection", Integer, ForeignKey("collections.id", ondelete="CASCADE"), primary_key=True)
+
+
+collections = Table(
+    "collections",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("encoder", JSON, nullable=False),
+    Column("dimensions", Integer, nullable=False),
+    Column("version", BigInteger, nullable=False, default=0),
+    Column("next_passage", BigInteger, nullable=False, default=0),  # passage ids are never reused
+    Column("dictionary", Text, nullable=False, default=""),
+    Column("reviewed", BigInteger, nullable=False, default=0),  # the version that rules were last checked at
+    Column("rules_paused", Boolean, nullable=False, default=False),
+    sqlite_autoincrement=True,
+)
+
+changes = Table(
+    "changes",
+    metadata,
+    _owner(),
+    Column("version", BigInteger, primary_key=True),
+    Column("change", JSON, nullable=False),
+)
+
+documents = Table(
+    "documents",
+    metadata,
+    _owner(),
+    Column("id", Text, primary_key=True),
+    Column("digest", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("metadata", JSON, nullable=False),
+    Column("text", Text, nullable=False),
+)
+
+# Rows never change: a replaced document gets new passages. So what is cached under an id can't go stale.
+passages = Table(
+    "passages",
+    metadata,
+    _owner(),
+    Column("id", BigInteger, primary_key=True),
+    Column("document", Text, nullable=False),
+    Column("start", Integer, nullable=False),
+    Column("end", Integer, nullable=False),
+    Column("text", Text, nullable=False),  # repeated here so that a hit never reads its whole document
+    Column("vector", LargeBinary, nullable=False),  # little-endian float32
+    Index("passages_by_document", "collection", "document"),
+)
+
+# Each passage's metadata, flattened for filters.
+fields = Table(
+    "fields",
+    metadata,
+    _owner(),
+    Column("passage", BigInteger, primary_key=True),
+    Column("field", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("number", Double),
+    Index("fields_by_key", "collection", "field", "key", "passage"),
+    Index("fields_by_number", "collection", "field", "number", "passage"),
+    sqlite_with_rowid=False,
+)
+
+dictionaries = Table(
+    "dictionaries",
+    metadata,
+    _owner(),
+    Column("id", Text, primary_key=True),
+    Column("pretrained", Boolean, nullable=False),
+    Column("passages", BigInteger, nullable=False),  # the collection's size when it was made ...
+    Column("next_passage", BigInteger, nullable=False),  # ... and its next passage id then
+    Column("sae", LargeBinary, nullable=False),  # safetensors
+)
+
+concepts = Table(
+    "concepts",
+    metadata,
+    _owner(),
+    Column("id", Text, primary_key=True),
+    Column("label", Text, nullable=False),
+    Column("share", Double, nullable=False),
+    Column("renamed", Boolean, nullable=False),
+)
+
+rules = Table(
+    "rules",
+    metadata,
+    _owner(),
+    Column("id", Text, primary_key=True),
+    Column("firings", BigInteger, nullable=False, default=0),
+    Column("record", JSON, nullable=False),
+    Column("vectors", LargeBinary, nullable=False),  # safetensors
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    _owner(),
+    Column("id", BigInteger, primary_key=True),
+    Column("time", Double, nullable=False),
+    Column("rule", Text),
+    Column("action", Text, nullable=False),
+    Column("author", Text, nullable=False),
+    Column("before", JSON(none_as_null=True)),
+    Column("after", JSON(none_as_null=True)),
+)
+
+# Queries that reports check a rule against: guards for good, and logged searches until they expire.
+queries = Table(
+    "queries",
+    metadata,
+    _owner(),
+    Column("id", Text, primary_key=True),
+    Column("guard", Boolean, nullable=False),
+    Column("time", Double, nullable=False),
+    Column("query", Text, nullable=False),
+    Column("filter", JSON(none_as_null=True)),
+    Column("vector", LargeBinary, nullable=False),
+)

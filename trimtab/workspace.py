@@ -1,0 +1,106 @@
+"""A data folder: its collections, and the encoders that they share."""
+
+import re
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Self
+
+from sqlalchemy import select
+
+from trimtab.collection import Collection
+from trimtab.encoder import Encoder, Identity, load_encoder, model_name
+from trimtab.errors import Conflict, InvalidInput, NotFound
+from trimtab.settings import Settings
+from trimtab.store.database import Store
+from trimtab.store.schema import collections
+
+Loader = Callable[[str, Settings, str | None], Encoder]
+
+
+class Trimtab:
+    def __init__(self, settings: Settings | None = None, loader: Loader = load_encoder) -> None:
+        self.settings = settings or Settings()
+        self.store = Store(self.settings.data)
+        self._loader = loader
+        self._collections: dict[str, Collection] = {}
+        self._encoders: dict[tuple[str, str | None], Encoder] = {}
+        self._loading: dict[str, threading.Lock] = defaultdict(threading.Lock)
+
+    def names(self) -> list[str]:
+        with self.store.connect() as db:
+            return list(db.scalars(select(collections.c.name).order_by(collections.c.name)))
+
+    def collection(self, name: str) -> Collection:
+        if name not in self._collections:
+            with self.store.connect() as db:
+                row = db.execute(select(collections).where(collections.c.name == name)).first()
+            if row is None:
+                others = ", ".join(self.names()[:10]) or "none yet"
+                raise NotFound(f"There is no collection '{name}'. Create it, or use one of: {others}.", "collection")
+            retention = self.settings.search_log_days * 86400
+            self._collections.setdefault(name, Collection(self.store, row, self._encoder_for, retention))
+        return self._collections[name]
+
+    def create(self, name: str, model: str | None = None) -> Collection:
+        """The collection of that name, made first if need be. One that exists must be of `model`, if given."""
+        encoder = self.encoder_of(name, model)
+        with self.store.connect(write=True) as db:
+            if not db.scalar(select(collections.c.id).where(collections.c.name == name)):
+                values = {"encoder": encoder.identity.model_dump(), "dimensions": encoder.dimensions}
+                db.execute(collections.insert().values(name=name, **values))
+        self.encoder_of(name, model)  # another process may have made it first
+        return self.collection(name)
+
+    def encoder_of(self, name: str, model: str | None = None) -> Encoder:
+        """The encoder that a collection has, or would have if `create` made it now."""
+        if not re.fullmatch(r"\w[\w.-]{0,127}", name):
+            raise InvalidInput(
+                f"'{name[:140]}' can't name a collection. Use up to 128 letters, digits, '_', '.' and '-', "
+                "and start with a letter or digit.",
+                "collection",
+            )
+        if name not in self.names():
+            return self.encoder(model)
+        collection = self.collection(name)
+        if model and model_name(model) != collection.identity.model:
+            raise Conflict(
+                f"The collection '{name}' holds vectors of {collection.identity.model}, which can't be mixed "
+                f"with those of {model}. Leave the model out, or use a new collection.",
+                "model",
+            )
+        return collection.view.encoder
+
+    def encoder(self, model: str | None = None, revision: str | None = None) -> Encoder:
+        model = model_name(model or self.settings.model)
+        with self._loading[model]:
+            if (model, revision) not in self._encoders:
+                encoder = self._loader(model, self.settings, revision)
+                shared = self._encoders.setdefault((model, encoder.identity.revision), encoder)
+                if shared is not encoder:
+                    encoder.runtime.close()
+                self._encoders[model, revision] = shared
+            return self._encoders[model, revision]
+
+    def close(self) -> None:
+        for collection in self._collections.values():
+            collection.traffic.flush()
+        for encoder in set(self._encoders.values()):
+            encoder.runtime.close()
+        self.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _encoder_for(self, identity: Identity) -> Encoder:
+        encoder = self.encoder(identity.model, identity.revision)
+        if differences := [f"{name} {value!r}" for name, value in identity if getattr(encoder.identity, name) != value]:
+            raise Conflict(
+                f"{identity.model} has changed since this collection was made, with {', '.join(differences)}. "
+                "Put that model back, or index into a new collection.",
+                "model",
+            )
+        return encoder
