@@ -6,7 +6,7 @@ import sys
 import typer
 
 from trimtab.errors import TrimtabError
-from trimtab_service.cli import concepts, correct, index, rules, search, serve
+from trimtab_service.cli import concepts, correct, evaluate, index, rules, search, serve
 from trimtab_service.cli.output import Notices, notices
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ for command in (index.index, serve.serve, search.search, correct.correct):
     app.command()(command)
 app.add_typer(rules.app, name="rules")
 app.add_typer(concepts.app, name="concepts")
+app.add_typer(evaluate.app, name="eval")
 
 
 def main() -> None:
