@@ -53,8 +53,12 @@ class CachedRuntime:
 
 
 def cached_encoder(model: str, settings: Settings, revision: str | None = None, progress: Progress = silent) -> Encoder:
-    """The product's encoder, with its vectors cached for this model, revision and runtime."""
-    encoder = load_encoder(model, settings, revision)
+    """The product's encoder, with its vectors cached."""
+    return cache_vectors(load_encoder(model, settings, revision), settings, progress)
+
+
+def cache_vectors(encoder: Encoder, settings: Settings, progress: Progress = silent) -> Encoder:
+    """From now on, keep the encoder's vectors, apart for each model, revision and runtime."""
     name = f"{Path(encoder.identity.model).name}-{encoder.identity.revision[:12]}-{encoder.runtime.name}"
     path = settings.cache / "vectors" / RECIPE / f"{name}.sqlite"
     encoder.runtime = CachedRuntime(encoder.runtime, path, progress)

@@ -1,14 +1,19 @@
-"""What the `eval` commands share: the extra that they need, and where their results go."""
+"""What the `eval` commands share: the extra that they need, what they measure, and where their results go."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from trimtab.errors import TrimtabError
-from trimtab_service.cli.output import notices, print_json, print_table
+from trimtab.errors import Conflict, TrimtabError
+from trimtab_service.cli.options import opened, settings
+from trimtab_service.cli.output import notices, print_json, print_table, progress_bars
+
+if TYPE_CHECKING:
+    from trimtab_evaluation.subject import Subject
 
 REPORTS = Path("trimtab-reports")
 Out = Annotated[Path, typer.Option("--out", file_okay=False, help="The folder for the JSON and HTML reports.")]
@@ -23,6 +28,27 @@ def require_extra() -> None:
             f"'trimtab eval' needs the [eval] extra ({', '.join(missing)} not found). In Trimtab's folder, run "
             'pip install ".[eval]", or use ./run.sh eval ..., which installs it.'
         )
+
+
+@contextmanager
+def measured(model: str | None, name: str | None, data: Path | None) -> Iterator["Subject"]:
+    """A model, or the collection of that name, with cached vectors and progress bars."""
+    from trimtab.encoder import model_name
+    from trimtab_evaluation.subject import Subject
+    from trimtab_evaluation.vectors import cache_vectors, cached_encoder
+
+    chosen = settings(data)
+    with ExitStack() as stack:
+        progress = stack.enter_context(progress_bars())
+        collection = stack.enter_context(opened(name, data)) if name else None
+        if collection is None:
+            encoder = cached_encoder(model or chosen.model, chosen, progress=progress)
+            stack.callback(encoder.runtime.close)
+        elif model and model_name(model) != collection.identity.model:
+            raise Conflict(f"The collection '{name}' is of {collection.identity.model}. Leave --model out.")
+        else:
+            encoder = cache_vectors(collection.view.encoder, chosen, progress)
+        yield Subject(encoder, chosen, collection, progress)
 
 
 def print_rows(rows: Sequence[Mapping[str, object]], as_json: bool = False, title: str | None = None) -> None:
