@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from trimtab.worker import Worker
 MAX_PASSAGES = 100_000  # larger collections are sampled
 MAX_CONCEPTS = 4096
 MAX_PHRASES = 1500
-TWINS = 0.95  # atoms this alike are one concept
+TWINS = 0.9  # atoms this alike are one concept
+NOISE = 0.15  # of a concept's peak: anything weaker doesn't count as active
 
 
 def learn_dictionary(
@@ -36,19 +38,25 @@ def learn_dictionary(
 
 def fit(texts: list[str], vectors: Floats, queries: Floats) -> Dictionary:
     """The part that runs in the worker."""
+    from sklearn.cluster import KMeans
+
     from trimtab_indexer.naming import activations
     from trimtab_indexer.training import train
 
-    n = len(vectors)
-    size = min(n, max(16, min(n // 3, int(24 * n**0.5), MAX_CONCEPTS)))
-    k = max(1, min(size // 4, round(size**0.5 / 2), 32))
-    steps = int(np.clip(n // 10, 300, 2000))
-    seeds = vectors[np.random.default_rng(0).choice(n, size, replace=False)]
-    sae = train(np.concatenate([vectors, queries]), seeds, k, steps)
+    distinct = np.random.default_rng(0).permutation(np.unique(vectors, axis=0))
+    n = len(distinct)
+    size = min(n, max(10, min(n // 3, int(24 * n**0.5), MAX_CONCEPTS)))
+    k = max(1, round(size**0.5 / 3))
+    # Atoms that start as clusters and train briefly each stay on one topic. Longer training mixes them.
+    clusters = KMeans(size, init="random", n_init=1, max_iter=5, random_state=0).fit(distinct[: 8 * size])
+    sae = train(np.concatenate([vectors, queries]), clusters.cluster_centers_, k, steps=min(max(n // 25, 100), 2000))
+
+    # TopK fills its k places whatever the text, so a concept's weakest activations are noise.
+    peaks = activations(sae, vectors).max(axis=0).toarray()
+    sae = replace(sae, thresholds=NOISE * peaks / sae.gains)
     # An atom that no passage uses can't be named, and a twin says nothing new. The residual takes their place.
-    used = (activations(sae, vectors) > 0).sum(axis=0) > 0
-    twin = (np.triu(sae.atoms @ sae.atoms.T, 1) * used[:, None] > TWINS).any(axis=0)
-    return label(sae.subset(np.flatnonzero(used & ~twin).tolist() or [0]), texts, vectors)
+    twin = (np.triu(sae.atoms @ sae.atoms.T, 1) * (peaks > 0)[:, None] > TWINS).any(axis=0)
+    return label(sae.subset(np.flatnonzero((peaks > 0) & ~twin).tolist() or [0]), texts, vectors)
 
 
 def label(sae: Sae, texts: list[str], vectors: Floats) -> Dictionary:

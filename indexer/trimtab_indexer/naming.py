@@ -34,15 +34,16 @@ def name(sae: Sae, vectors: Floats, texts: Sequence[str]) -> tuple[list[str], li
     # The added text keeps the vocabulary from being empty; its row is dropped, so it names nothing.
     present = sparse.csr_array(vectorizer.fit_transform([*texts, "zz"]))[:-1]
     vocabulary, background = vectorizer.get_feature_names_out(), (present.sum(axis=0) + 1) / (len(texts) + 1)
-    # Squaring lets the passages where a concept is strong decide its name.
-    weights = sparse.csr_array(codes.power(2).T)
-    totals, overlap = weights.sum(axis=1), sparse.csr_array(weights @ present)
+    weights = sparse.csr_array(codes.T)
+    totals, peaks, overlap = weights.sum(axis=1), weights.max(axis=1).toarray(), sparse.csr_array(weights @ present)
 
     labels: dict[int, str] = {}
     taken: set[frozenset[str]] = set()
     for j in largest(totals, len(sae)).tolist():
         row = slice(overlap.indptr[j], overlap.indptr[j + 1])
-        columns, rate = overlap.indices[row], overlap.data[row] / max(totals[j], 1e-30)
+        columns, support = overlap.indices[row], overlap.data[row]
+        # The discount favours words that several passages share over one passage's rarities.
+        rate = np.maximum(support - peaks[j] / 2, support / 20) / max(totals[j], 1e-30)
         telling = rate * np.log(rate / background[columns] + 1e-30)
         words = _without_variants(vocabulary[columns[largest(telling, 16)]].tolist())
         chosen = next((words[:n] for n in range(WORDS, 6) if frozenset(words[:n]) not in taken), None)

@@ -18,6 +18,7 @@ REACH = 3.5  # the step for a one-word query whose preferred and avoided passage
 CAUTIOUS_STEP = 0.15
 MARGINS = (0.02, 0.005, 0.0005)  # leads to try for, so that rewordings and new documents don't undo the fix
 PAIR_MARGIN = 4  # the preferred leads the avoided by this many margins
+SALIENT = 0.4  # of a text's strongest activation
 TWINS = 0.995
 
 
@@ -34,10 +35,11 @@ def solve(problem: Problem, strength: float | None) -> tuple[Steering, float]:
     ideal = x + step * (meant - AVOID_WEIGHT * disliked if liked.any() else -AVOID_WEIGHT * meant)
     ideal = ideal + _least_shift(problem, ideal, pool, MARGINS[0])
 
-    # Only concepts that are active in these texts are used, so that the names make sense to the operator.
-    examples = np.vstack([problem.liked, problem.disliked, kin, problem.x])
-    among = np.flatnonzero(frame.sae.encode(examples).any(axis=0))
-    probes = np.vstack([examples[:-1], pool[largest(pool @ ideal, 30)], pool[largest(pool @ x, 30)]])
+    # Only concepts that stand out in these texts are used, so that the names make sense to the operator.
+    examples = np.vstack([problem.liked, problem.disliked, problem.x])
+    codes = np.vstack([frame.sae.encode(examples), frame.sae.encode(kin).sum(axis=0)])
+    among = np.flatnonzero((codes > SALIENT * codes.max(axis=1, keepdims=True, initial=0)).any(axis=0))
+    probes = np.vstack([examples[:-1], kin, pool[largest(pool @ ideal, 30)], pool[largest(pool @ x, 30)]])
     steering = frame.express(ideal - x, MAX_CONCEPTS, among, probes)
     if steering.add:
         steering = replace(steering, shift=np.zeros_like(x))
