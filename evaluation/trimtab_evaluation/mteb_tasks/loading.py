@@ -12,6 +12,7 @@ from trimtab.errors import InvalidInput, NotFound
 from trimtab_evaluation.mteb_tasks.exchange import COMPLETE, Source
 from trimtab_evaluation.mteb_tasks.local import Local, read_local
 
+_CLUSTERED = 2048
 _CATEGORY = re.compile(r"(pairclassification|classification|clustering|reranking|retrieval|sts)$")
 
 
@@ -110,6 +111,11 @@ def _stand_in(name: str, local: Local) -> Any:
         eval_langs=["eng-Latn"],
         main_score=local.metric,
     )
-    # Clustering samples 2,048 texts, as MTEB's own tasks do. Other kinds ignore these two.
-    sampling = {"max_document_to_embed": 2048, "max_fraction_of_documents_to_embed": None}
+    # As MTEB's own tasks do, clustering embeds a sample and draws eight times as many from it. Other kinds ignore this.
+    size = min(local.sizes[local.split], _CLUSTERED)
+    sampling = {
+        "max_document_to_embed": size,
+        "max_fraction_of_documents_to_embed": None,
+        "max_documents_per_cluster": 8 * size,
+    }
     return type("StandIn", (local.base,), {"metadata": metadata, **sampling})()
