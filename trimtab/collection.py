@@ -1,6 +1,8 @@
 """A collection: documents that share an encoder, with their concepts and rules."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
 from sqlalchemy import Row
@@ -8,15 +10,18 @@ from sqlalchemy import Row
 from trimtab.concepts.curation import Concepts
 from trimtab.documents import Document
 from trimtab.encoder import Encoder, Identity
-from trimtab.errors import NotFound
+from trimtab.errors import InvalidInput, NotFound
+from trimtab.filters import NO_FILTER, Filter, is_vacuous, parse_filter
+from trimtab.index.bitmaps import inside, outside
 from trimtab.ingest import Ingested, ingest
 from trimtab.inputs import validated
 from trimtab.rules.authoring import Rules, Saved
+from trimtab.rules.erasure import erase
 from trimtab.rules.intent import Correction
 from trimtab.rules.review import review_documents
 from trimtab.search import Results, Search, search
 from trimtab.store import concepts, documents, rules
-from trimtab.store.database import Store
+from trimtab.store.database import Store, Transaction
 from trimtab.traffic import Traffic
 from trimtab.view import View
 
@@ -57,35 +62,82 @@ class Collection:
                 rules_paused=state.rules_paused,
             )
 
-    def add(self, batch: Sequence[Document | dict[str, Any]]) -> Ingested:
-        """Add or replace documents, all or none. They are durable and searchable when this returns."""
-        result = ingest(self._store, self._id, self.view.encoder, [validated(Document, item) for item in batch])
+    def add(
+        self, batch: Sequence[Document | dict[str, Any]], source: str = "", confined: Filter = NO_FILTER
+    ) -> Ingested:
+        """Add or replace documents, all or none. They are durable and searchable when this returns.
+
+        Here and below, a caller that is `confined` to a filter can touch only the documents that pass it.
+        """
+        checked = [validated(Document, item) for item in batch]
+        result = ingest(self._store, self._id, self.view.encoder, checked, source, confined)
         review_documents(self.view)
         return result
 
-    def get(self, id: str) -> Document:
+    def get(self, id: str, confined: Filter = NO_FILTER) -> Document:
         with self._store.read(self._id) as tx:
-            if document := documents.get(tx, id):
-                return document
-        raise self._no_document(id)
+            return self._find(tx, id, confined)
 
-    def delete(self, id: str) -> Document:
+    def page(self, after: str = "", limit: int = 100, filter: dict[str, Any] | None = None) -> list[Document]:
+        """Documents in order of id. For the next page, give the last id as `after`."""
+        with self._store.read(self._id) as tx:
+            return [self._find(tx, id) for id in list(islice(inside(tx, parse_filter(filter), after), limit))]
+
+    def sources(self) -> dict[str, str]:
+        """The `source` that each document was added with, for those that have one."""
+        with self._store.read(self._id) as tx:
+            return documents.sources(tx)
+
+    def delete(self, id: str, confined: Filter = NO_FILTER) -> Document:
         """Delete a document, and return what it was."""
-        with self._store.write(self._id) as tx:
-            if not (document := documents.get(tx, id)):
+        with self._deleting() as tx:
+            document = self._find(tx, id, confined)
+            documents.delete(tx, [id])
+        return document
+
+    def delete_many(self, ids: Sequence[str]) -> int:
+        with self._deleting() as tx:
+            return len(documents.delete(tx, ids))
+
+    def delete_where(self, filter: dict[str, Any], confined: Filter = NO_FILTER) -> int:
+        if is_vacuous(parsed := parse_filter(filter)):
+            raise InvalidInput("That filter would delete every document. To do so, drop the collection.", "filter")
+        with self._deleting() as tx:
+            return len(documents.delete(tx, list(inside(tx, parsed | confined))))
+
+    def purge(self, id: str, confined: Filter = NO_FILTER) -> None:
+        """Delete a document if it is still there, and erase its text from rules, the audit log and the disk."""
+        with self._deleting() as tx:
+            document = self._find(tx, id, confined) if confined else documents.get(tx, id)
+            if not erase(tx, self.view, id, document.text if document else "") and not document:
                 raise self._no_document(id)
             documents.delete(tx, [id])
-        review_documents(self.view)
-        return document
+        self._store.empty_log()
+
+    def search_many(self, requests: Sequence[Search]) -> list[Results]:
+        """Several searches, whose queries are embedded together."""
+        vectors = self.view.encoder.queries([request.query for request in requests])
+        return [search(self.view, self.traffic, request, x) for request, x in zip(requests, vectors, strict=True)]
 
     def search(self, query: str | Search, **options: Any) -> Results:
         """Takes a `Search`, or a query and the other fields of one."""
         request = query if isinstance(query, Search) else validated(Search, {"query": query, **options})
-        return search(self.view, self.traffic, request)
+        return self.search_many([request])[0]
 
     def correct(self, query: str | None = None, **fields: Any) -> Saved:
         """Make a rule from the fields of a `Correction`, such as `prefer` and `avoid`."""
         return self.rules.add(validated(Correction, {"query": query, **fields} if query else fields))
+
+    @contextmanager
+    def _deleting(self) -> Iterator[Transaction]:
+        with self._store.write(self._id) as tx:
+            yield tx
+        review_documents(self.view)
+
+    def _find(self, tx: Transaction, id: str, confined: Filter = NO_FILTER) -> Document:
+        if outside(tx, confined, [id]) or not (document := documents.get(tx, id)):
+            raise self._no_document(id)
+        return document
 
     def _no_document(self, id: str) -> NotFound:
         return NotFound(f"There is no document '{id}' in the collection '{self.name}'.", "id")

@@ -17,6 +17,10 @@ class Unsatisfiable(InvalidInput):
     """No rule can meet the correction."""
 
 
+class Forbidden(TrimtabError):
+    """The caller's key doesn't allow it."""
+
+
 class NotFound(TrimtabError):
     """No such collection, document, rule or concept."""
 

@@ -97,6 +97,17 @@ def parse_filter(source: Mapping[str, Any] | None) -> Filter:
     return NO_FILTER if source is None else frozenset(parse(source, 1))
 
 
+def is_vacuous(filter: Filter) -> bool:
+    """Whether a filter tests nothing, as `{}`, `{"$or": [{}]}` and `{"a": {"$nin": []}}` don't."""
+
+    def vacuous(condition: Condition) -> bool:
+        if isinstance(condition, Not):
+            return isinstance(condition.condition, OneOf) and not condition.condition.keys
+        return isinstance(condition, AnyOf) and any(map(is_vacuous, condition.filters))
+
+    return all(map(vacuous, filter))
+
+
 def _condition(field: str, operator: str, operand: Any) -> Condition:
     if operator in _RANGES:
         if isinstance(_scalar(field, operand), bool | None):

@@ -11,13 +11,16 @@ from pydantic import BaseModel
 from trimtab.arrays import unit
 from trimtab.documents import Document, Passage
 from trimtab.encoder.encoder import Encoder, titled
-from trimtab.errors import InvalidInput
+from trimtab.errors import Forbidden, InvalidInput
+from trimtab.filters import Filter
+from trimtab.index.bitmaps import outside
 from trimtab.store import documents as stored
-from trimtab.store.database import Store
+from trimtab.store.database import Store, Transaction
 
 SAMPLED_VECTORS = 3  # of those that a batch brings, how many are made again and compared
 SAME_MODEL = 0.9  # the least cosine between two runs of one model on one text
 SAME_MODEL_CUT = 0.6  # the same, where we can embed only the start of the text
+_TAKEN = "The id '{}' is in use outside this key's filter. Choose another."
 
 
 class Ingested(BaseModel):
@@ -29,8 +32,13 @@ class Ingested(BaseModel):
         return Ingested(**{name: count + getattr(other, name) for name, count in self})
 
 
-def ingest(store: Store, collection: int, encoder: Encoder, documents: Sequence[Document]) -> Ingested:
-    """Write all of the documents or none, embedding only those whose content is new."""
+def ingest(
+    store: Store, collection: int, encoder: Encoder, documents: Sequence[Document], source: str, confined: Filter
+) -> Ingested:
+    """Write all of the documents or none, embedding only those whose content is new.
+
+    Each must pass the filter `confined`, and so must any document that it replaces.
+    """
     ids = [document.id for document in documents]
     if repeated := [id for id, count in Counter(ids).items() if count > 1]:
         raise InvalidInput(f"The id '{repeated[0]}' comes twice in the batch. Give each its own.", "documents")
@@ -38,6 +46,7 @@ def ingest(store: Store, collection: int, encoder: Encoder, documents: Sequence[
     ready: list[tuple[Document, Sequence[Passage]]] = []
     fresh = []
     with store.read(collection) as tx:
+        _require_inside(tx, confined, ids, _TAKEN)
         known = stored.summaries(tx, ids)
         for document in documents:
             old = known.get(document.id)
@@ -47,11 +56,20 @@ def ingest(store: Store, collection: int, encoder: Encoder, documents: Sequence[
                 ready.append((document, stored.passages_of(tx, document.id)))
 
     ready += _embed(encoder, fresh)
-    if ready:
+    moved = [id for id, old in known.items() if old.source != source]
+    if ready or moved:
         with store.write(collection) as tx:
-            stored.put(tx, ready)
+            _require_inside(tx, confined, ids, _TAKEN)
+            stored.put(tx, ready, source)
+            stored.set_source(tx, moved, source)
+            _require_inside(tx, confined, ids, "The metadata of '{}' must pass this key's filter.")
     added = len(documents) - len(known)
     return Ingested(added=added, replaced=len(ready) - added, unchanged=len(documents) - len(ready))
+
+
+def _require_inside(tx: Transaction, confined: Filter, ids: Sequence[str], message: str) -> None:
+    if strays := outside(tx, confined, ids):
+        raise Forbidden(message.format(strays[0]), "documents")
 
 
 def plan(encoder: Encoder, documents: Sequence[Document]) -> list[list[tuple[int, int]]]:

@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from trimtab.arrays import Floats
 from trimtab.concepts.catalogue import Steer
 from trimtab.explain import Explanation, HitExplanation, explain_hits, explain_search
 from trimtab.filters import parse_filter
@@ -20,6 +21,8 @@ class Search(Input):
     k: int = Field(10, ge=1, le=1000)
     filter: dict[str, Any] | None = None
     steer: list[Steer] = Field([], max_length=MAX_STEER)
+    min_score: float | None = Field(None, description="Leave out hits that score less, unless they are pinned.")
+    passages: int = Field(1, ge=1, le=1000, description="How many of the k hits one document may have.")
     rules: bool = True
     explain: bool = False
 
@@ -43,15 +46,17 @@ class Results(BaseModel):
     explanation: Explanation | None = Field(None, exclude_if=lambda value: value is None)
 
 
-def search(view: View, traffic: Traffic, request: Search) -> Results:
+def search(view: View, traffic: Traffic, request: Search, x: Floats) -> Results:
+    """`x` is the query's plain vector."""
     filter = parse_filter(request.filter)
-    x = view.encoder.queries([request.query])[0]
     while True:
         book = view.catch_up()
         selection = book.select(request.query, x, filter) if request.rules else Selection()
         own = steering_for(request.steer, book.catalogue, view.encoder)
         steered = book.steered(x, selection.steering, own)
-        matches = view.rank(steered, request.k, filter, selection)
+        matches = view.rank(steered, request.k, filter, selection, request.passages)
+        if request.min_score is not None:
+            matches = [m for m in matches if m.score >= request.min_score or m.document in selection.pinned]
         rows = view.texts(match.passage for match in matches)
         if len(rows) == len(matches):  # or else a write has just removed one of them
             break

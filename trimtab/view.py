@@ -52,14 +52,16 @@ class View:
     def allowed(self, filter: Filter) -> Bitmap | None:
         return self._bitmaps.passing(filter, self.next_passage)
 
-    def rank(self, query: Floats, k: int, filter: Filter, selection: Selection | None = None) -> list[Match]:
-        """The top documents for a unit vector, pins first. A filter wins over any pin."""
+    def rank(
+        self, query: Floats, k: int, filter: Filter, selection: Selection | None = None, each: int = 1
+    ) -> list[Match]:
+        """The top passages for a unit vector, `each` at most to a document, pins first. A filter wins over any pin."""
         allowed = self.allowed(filter)
         if selection is None or not (selection.pinned or selection.hidden):
-            return self.index.search(query, k, allowed)
-        pinned = [match for id in selection.pinned for match in self.index.passages(id, query, allowed)[:1]]
+            return self.index.search(query, k, allowed, each)
+        pinned = [match for id in selection.pinned for match in self.index.passages(id, query, allowed)[:each]]
         placed = {*selection.pinned, *selection.hidden}
-        found = self.index.search(query, k + len(placed), allowed)
+        found = self.index.search(query, k + each * len(placed), allowed, each)
         return [*pinned, *(match for match in found if match.document not in placed)][:k]
 
     def rank_by_rules(self, book: Rulebook, query: str, x: Floats, k: int, filter: Filter) -> list[Match]:

@@ -3,10 +3,11 @@
 import re
 import threading
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Self
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from trimtab.collection import Collection
 from trimtab.encoder import Encoder, Identity, load_encoder, model_name
@@ -16,6 +17,7 @@ from trimtab.store.database import Store
 from trimtab.store.schema import collections
 
 Loader = Callable[[str, Settings, str | None], Encoder]
+_BY_NAME = select(collections).where(collections.c.name == bindparam("name"))
 
 
 class Trimtab:
@@ -24,6 +26,7 @@ class Trimtab:
         self.store = Store(self.settings.data)
         self._loader = loader
         self._collections: dict[str, Collection] = {}
+        self._opening = threading.Lock()
         self._encoders: dict[tuple[str, str | None], Encoder] = {}
         self._loading: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
@@ -32,15 +35,29 @@ class Trimtab:
             return list(db.scalars(select(collections.c.name).order_by(collections.c.name)))
 
     def collection(self, name: str) -> Collection:
-        if name not in self._collections:
-            with self.store.connect() as db:
-                row = db.execute(select(collections).where(collections.c.name == name)).first()
+        # Looked up each time, since another process may have dropped it, or dropped it and made it again.
+        with self.store.connect() as db:
+            row = db.execute(_BY_NAME, {"name": name}).first()
+        with self._opening:
             if row is None:
-                others = ", ".join(self.names()[:10]) or "none yet"
-                raise NotFound(f"There is no collection '{name}'. Create it, or use one of: {others}.", "collection")
-            retention = self.settings.search_log_days * 86400
-            self._collections.setdefault(name, Collection(self.store, row, self._encoder_for, retention))
-        return self._collections[name]
+                self._collections.pop(name, None)
+                raise NotFound(f"There is no collection '{name}'. Check the name, or create it.", "collection")
+            if name not in self._collections or self._collections[name].view.collection != row.id:
+                retention = self.settings.search_log_days * 86400
+                self._collections[name] = Collection(self.store, row, self._encoder_for, retention)
+            return self._collections[name]
+
+    def collections(self) -> Iterator[Collection]:
+        for name in self.names():
+            with suppress(NotFound):
+                yield self.collection(name)
+
+    def drop(self, name: str) -> None:
+        """Delete a collection with its documents, concepts, rules and audit log."""
+        id = self.collection(name).view.collection
+        with self.store.connect(write=True) as db:
+            db.execute(collections.delete().where(collections.c.id == id))
+        self._collections.pop(name, None)
 
     def create(self, name: str, model: str | None = None) -> Collection:
         """The collection of that name, made first if need be. One that exists must be of `model`, if given."""
@@ -84,7 +101,8 @@ class Trimtab:
 
     def close(self) -> None:
         for collection in self._collections.values():
-            collection.traffic.flush()
+            with suppress(NotFound):
+                collection.traffic.flush()
         for encoder in set(self._encoders.values()):
             encoder.runtime.close()
         self.store.close()

@@ -1,5 +1,7 @@
 """Run an exported model on the CPU, one unpadded text at a time, so that no vector depends on its batch."""
 
+import os
+import sys
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -28,7 +30,6 @@ class OnnxRuntime:
     def __init__(self, folder: Path, threads: int, precision: str) -> None:
         self.name = f"onnx-{precision}"
         self._graph, self._threads = folder / GRAPH, threads
-        self._pool = ThreadPoolExecutor(threads, "encoder")
         self._sessions: dict[int, onnxruntime.InferenceSession] = {}
         self._lock = threading.Lock()
         self._running = 0
@@ -44,11 +45,20 @@ class OnnxRuntime:
             return self._sessions[threads].run(None, {"ids": np.array([item.tokens], np.int64)})[0][0]
 
         try:
-            # A single text stays on its caller's thread, so that a query never queues behind an ingest.
-            return unit([one(inputs[0])] if len(inputs) == 1 else list(self._pool.map(one, inputs)))
+            if len(inputs) == 1:
+                return unit([one(inputs[0])])
+            # A pool for each call, so that a small batch never queues behind a large one.
+            with ThreadPoolExecutor(self._threads, "encoder", _give_way) as pool:
+                return unit(list(pool.map(one, inputs)))
         finally:
             with self._lock:
                 self._running -= 1
 
     def close(self) -> None:
-        self._pool.shutdown(cancel_futures=True)
+        """Its sessions are freed with it."""
+
+
+def _give_way() -> None:
+    """Let single queries go ahead of this thread's bulk work. Only Linux gives a thread its own priority."""
+    if sys.platform == "linux":
+        os.nice(10)

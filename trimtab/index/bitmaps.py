@@ -2,6 +2,7 @@
 
 import threading
 from collections import OrderedDict
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +31,7 @@ class Bitmaps:
         if known < size:
             with self._store.read(self._collection) as tx:
                 size = tx.state().next_passage
-                newer = _all(tx, filter, known, size)
+                newer = evaluate(tx, filter, known, size)
             bits = np.concatenate([np.unpackbits(bitmap, count=known, bitorder="little"), newer], dtype=np.uint8)
             known, bitmap = size, np.packbits(bits, bitorder="little")
         with self._lock:
@@ -41,7 +42,23 @@ class Bitmaps:
         return bitmap
 
 
-def _all(tx: Transaction, filter: Filter, first: int, end: int) -> NDArray[np.bool_]:
+def outside(tx: Transaction, filter: Filter, ids: Sequence[str]) -> list[str]:
+    """Those of the documents that exist and don't pass the filter."""
+    if not filter or not (found := dict(documents.first_passages(tx, ids))):
+        return []
+    first = min(found.values())
+    passing = evaluate(tx, filter, first, max(found.values()) + 1)
+    return [id for id, passage in found.items() if not passing[passage - first]]
+
+
+def inside(tx: Transaction, filter: Filter, after: str = "") -> Iterator[str]:
+    """The documents that pass the filter, in order of id."""
+    passing = evaluate(tx, filter, 0, tx.state().next_passage)
+    return (id for id, passage in documents.first_passages(tx, after=after) if passing[passage])
+
+
+def evaluate(tx: Transaction, filter: Filter, first: int, end: int) -> NDArray[np.bool_]:
+    """Whether each passage id from `first` up to `end` passes, as the transaction sees it."""
     passing = np.ones(end - first, bool)
     for condition in filter:
         passing &= _one(tx, condition, first, end)
@@ -54,7 +71,7 @@ def _one(tx: Transaction, condition: Condition, first: int, end: int) -> NDArray
     passing = np.zeros(end - first, bool)
     if isinstance(condition, AnyOf):
         for filter in condition.filters:
-            passing |= _all(tx, filter, first, end)
+            passing |= evaluate(tx, filter, first, end)
     else:
-        passing[documents.matching(tx, condition, first) - first] = True
+        passing[documents.matching(tx, condition, first, end) - first] = True
     return passing

@@ -1,5 +1,6 @@
 """Exact search over passages with FAISS, answering in documents."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -54,8 +55,8 @@ class Index:
                     self._documents[id] = document
                     self._passages.setdefault(document, []).append(id)
 
-    def search(self, query: Floats, k: int, allowed: Bitmap | None = None) -> list[Match]:
-        """The best min(k, matches) documents, each with its best passage. Ties break by document id."""
+    def search(self, query: Floats, k: int, allowed: Bitmap | None = None, each: int = 1) -> list[Match]:
+        """The best min(k, matches) passages, `each` at most to a document. Ties break by document id."""
         selector = None if allowed is None else faiss.IDSelectorBitmap(len(allowed), faiss.swig_ptr(allowed))
         parameters = faiss.SearchParameters(sel=selector)
         depth = 2 * k + 16
@@ -63,10 +64,12 @@ class Index:
             while True:
                 scores, ids = self._faiss.search(query[None], depth, params=parameters)
                 found = ids[0][ids[0] >= 0]
-                best: dict[str, Match] = {}
+                top: list[Match] = []
+                taken: Counter[str] = Counter()
                 for match in self._matches(query, found.tolist()):
-                    best.setdefault(match.document, match)
-                top = list(best.values())[:k]
+                    taken[match.document] += 1
+                    if taken[match.document] <= each and len(top) < k:
+                        top.append(match)
                 # Go deeper while long documents crowd the list, or a tie may run on past its end.
                 if len(found) < depth or (len(top) == k and scores[0, -1] < top[-1].score - _ROUNDING):
                     return top

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from trimtab.errors import Conflict, InvalidInput, NotFound, Unsatisfiable
+from trimtab.filters import NO_FILTER, Filter
 from trimtab.inputs import Input, Name, validated
 from trimtab.progress import Progress, silent
 from trimtab.rules.book import Rulebook
@@ -58,7 +59,12 @@ class Rules:
         return show(_find(book, id), book.catalogue, self._traffic.firings()[id])
 
     def find(
-        self, words: str = "", state: State | None = None, offset: int = 0, limit: int | None = None
+        self,
+        words: str = "",
+        state: State | None = None,
+        offset: int = 0,
+        limit: int | None = None,
+        confined: Filter = NO_FILTER,
     ) -> tuple[list[RuleInfo], int]:
         """A page of the rules whose id, query, note or author has `words`, oldest first, and their number."""
         book, firings = self._view.catch_up(), self._traffic.firings()
@@ -66,6 +72,7 @@ class Rules:
             rule
             for rule in sorted(book.rules.values(), key=lambda rule: rule.record.created_at)
             if state in (None, rule.state)
+            and confined <= rule.filter
             and words.casefold() in f"{rule.id} {rule.query} {rule.intent.note} {rule.intent.author}".casefold()
         ]
         return [show(rule, book.catalogue, firings[rule.id]) for rule in found[offset:][:limit]], len(found)

@@ -27,8 +27,13 @@ CHAT = _words("""
 # Words that mark a clause as talk around the question.
 TALK = PERSONAL | _words("hello hey hi sorry thank thanks wondering curious")
 
+# A clause that starts with one of these is talk too.
+REQUESTS = _words("bring check dig fetch find get give list look pull retrieve search show tell dear regards")
+
 # In a clause of talk, what follows one of these is the topic.
-TOPIC_MARKERS = _words("about on regarding concerning for up into researching studying")
+TOPIC_MARKERS = _words(
+    "about on regarding concerning for up into covering mention mentions mentioning researching studying"
+)
 
 NEGATIONS = _words("no not never without cannot non except excluding")
 
@@ -53,25 +58,12 @@ OPPOSITES = [
         men/women start/stop start/end open/close add/remove add/delete create/delete show/hide allow/block
         allow/deny accept/reject grant/revoke buy/sell gain/lose win/lose raise/lower rise/fall send/receive
         push/pull read/write join/leave pause/resume public/private positive/negative true/false pros/cons
-        deposit/withdraw arrival/departure birth/death born/died login/logout
+        deposit/withdraw arrival/departure birth/death born/died login/logout for/against early/late
+        tighten/loosen permit/forbid allow/forbid cheap/expensive easy/hard strong/weak light/dark wet/dry
+        lend/borrow buyer/seller employer/employee landlord/tenant inside/outside front/back top/bottom
+        success/failure pass/fail expand/collapse merge/split indoor/outdoor summer/winter day/night
     """)
 ]
 
 # Two words that differ only by these, as enable and disable or lock and unlock do, are opposites.
-POLAR_PREFIXES = (
-    "",
-    "un",
-    "dis",
-    "de",
-    "in",
-    "im",
-    "ex",
-    "en",
-    "non",
-    "anti",
-    "up",
-    "down",
-    "out",
-    "hyper",
-    "hypo",
-)
+POLAR_PREFIXES = {""} | _words("un dis de in im il ir ex en non anti up down out hyper hypo")

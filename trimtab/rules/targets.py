@@ -6,7 +6,7 @@ from rapidfuzz import fuzz
 
 from trimtab.arrays import Floats
 from trimtab.encoder.encoder import titled
-from trimtab.errors import NotFound, Unsatisfiable
+from trimtab.errors import Conflict, NotFound, Unsatisfiable
 from trimtab.filters import Filter
 from trimtab.index.vectors import Match
 from trimtab.rules.intent import Target
@@ -27,16 +27,17 @@ def anchor(view: View, target: Target, x: Floats, filter: Filter, side: str) -> 
         prefix = view.encoder.identity.document_prefix
         return Anchor(target, view.encoder.embed([target.text], prefix, truncate=target.id is not None)[0])
     best = require(view, str(target.id), x, filter, side)
-    row = view.texts([best.passage])[best.passage]
+    if not (row := view.texts([best.passage]).get(best.passage)):
+        raise Conflict(f"Document '{target.id}' has just changed. Try again.", side)
     return Anchor(Target.model_construct(id=target.id, text=_content(row.title, row.text)), best.vector)
 
 
 def require(view: View, id: str, x: Floats, filter: Filter, side: str) -> Match:
-    if id not in view.index:
-        raise NotFound(f"There is no document '{id}'. Use an id from a search's hits.", side)
-    if not (matches := view.index.passages(id, x, view.allowed(filter))):
-        raise Unsatisfiable(f"Document '{id}' doesn't pass the rule's filter, and filters always win.", side)
-    return matches[0]
+    if matches := view.index.passages(id, x, view.allowed(filter)):
+        return matches[0]
+    if filter:  # one answer whether it exists or not, since it may be another tenant's
+        raise Unsatisfiable(f"There is no document '{id}' that passes the rule's filter, which always wins.", side)
+    raise NotFound(f"There is no document '{id}'. Use an id from a search's hits.", side)
 
 
 def follow(view: View, anchor: Anchor, filter: Filter) -> Anchor | None:

@@ -23,8 +23,8 @@ HARDLY_CHANGED = 0.95  # adds some to a query of one or two
 
 Known = Callable[[str], bool]
 
-_WORD = re.compile(r"[a-z0-9]+(?:[._][a-z0-9]+)*[+#]*(?![^\W_])|[^\W_]+")
-_CLAUSE_END = re.compile(r"[?!:;,\n\"“”()—]|\.(?:\s|$)|\s-\s")
+_WORD = re.compile(r"[a-z0-9]+(?:(?:[._]|(?<=\d)[-/:](?=\d))[a-z0-9]+)*[+#]*(?![^\W_])|[^\W_]+")
+_CLAUSE_END = re.compile(r"(?<!\d):|:(?!\d)|[?!;,\n\"“”()—]|\.(?:\s|$)|\s-\s")
 _CODE = re.compile(r".*[\d_+#].*|[b-z]|(?=[ivx]{2})x{0,3}(ix|iv|v?i{0,3})")
 _NAME = re.compile(r"\b(?:[A-Z]{2,}|[A-Za-z][a-z]+(?:[A-Z][a-z]*)+)\b")  # ENOENT, TypeError
 
@@ -72,7 +72,7 @@ def objection(rule: Wording, search: Wording, similarity: float, known: Known) -
         needed = SAME_WORDS
     elif _amid_talk(rule, search, known):
         needed = IN_TALK
-    elif any(map(_CODE.fullmatch, narrowing)) or (len(rule.terms) < 3 and similarity < HARDLY_CHANGED):
+    elif _extends_code(rule, search, narrowing) or (len(rule.terms) < 3 and similarity < HARDLY_CHANGED):
         # A word added to a short query usually picks a sense, and the searcher's pick must stand.
         return f"the search narrows it with '{narrowing[0]}'"
     else:
@@ -80,16 +80,23 @@ def objection(rule: Wording, search: Wording, similarity: float, known: Known) -
     return None if similarity >= needed else f"the similarity is {similarity:.2f}, and {needed} is needed"
 
 
+def _extends_code(rule: Wording, search: Wording, added: list[str]) -> bool:
+    """Whether an added word is a code, or follows one as a model's name does."""
+    after_codes = {word for before, word in pairwise(search.words) if before in rule.codes}
+    return any(_CODE.fullmatch(word) or word in after_codes for word in added)
+
+
 def _amid_talk(rule: Wording, search: Wording, known: Known) -> bool:
     """Whether the rule's query ends a clause of the search, and what surrounds it is conversation."""
 
     def talk(words: list[str]) -> bool:
-        return not _topical(_terms(words)) or not lexicon.TALK.isdisjoint(words)
+        return not _topical(_terms(words)) or words[0] in lexicon.REQUESTS or not lexicon.TALK.isdisjoint(words)
 
-    sentence = len(rule.words) > 2  # which sets its own topic, whatever the other clauses say
+    # A sentence sets its own topic, whatever the other clauses say. A bare name doesn't.
+    sentence = len(rule.words) > 3 or len(rule.words) > max(2, len(rule.terms))
     for words in search.clauses:
         others = [other for other in search.clauses if other is not words]
-        if others and not (any if sentence else all)(map(talk, others)):
+        if not sentence and not all(map(talk, others)):
             continue
         for i in range(len(words)):
             lead, rest = words[:i], words[i:]

@@ -10,7 +10,7 @@ from filelock import FileLock
 from sqlalchemy import URL, Connection, Row, bindparam, create_engine, event, inspect, select, text
 from sqlalchemy.exc import DatabaseError, IntegrityError
 
-from trimtab.errors import StoreUnavailable
+from trimtab.errors import NotFound, StoreUnavailable
 from trimtab.store.schema import REVISION, changes, collections
 
 FILE = "trimtab.sqlite"
@@ -39,7 +39,7 @@ class Transaction:
 
     def state(self) -> Row[Any]:
         """The collection's own row."""
-        return self.db.execute(select(collections).where(collections.c.id == self.collection)).one()
+        return _existing(self.db.execute(select(collections).where(collections.c.id == self.collection)).first())
 
     def update(self, **values: object) -> None:
         self.db.execute(collections.update().where(collections.c.id == self.collection).values(**values))
@@ -93,6 +93,7 @@ class Store:
         """A transaction that, if it notes a change, logs it under the collection's next version."""
         with self.connect(write=True) as db:
             tx = Transaction(db, collection)
+            tx.state()  # fails early if the collection has been dropped
             yield tx
             if entry := {name: value for name, value in asdict(tx.change).items() if value}:
                 version = tx.state().version + 1
@@ -101,7 +102,12 @@ class Store:
 
     def version(self, collection: int) -> int:
         with self.connect() as db:
-            return db.execute(_VERSION, {"id": collection}).scalar_one()
+            return _existing(db.execute(_VERSION, {"id": collection}).first()).version
+
+    def empty_log(self) -> None:
+        """Clear the write-ahead log, which still holds copies of what was deleted."""
+        with self._engine.connect() as db:
+            db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self._engine.dispose()
@@ -121,7 +127,13 @@ class Store:
                 command.upgrade(settings, "head")
 
 
+def _existing(row: Row[Any] | None) -> Row[Any]:
+    if row is None:
+        raise NotFound("The collection has been dropped.", "collection")
+    return row
+
+
 def _configure(connection: Any, _: object) -> None:
     connection.isolation_level = None  # sqlite3 would put off BEGIN until the first write
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")

@@ -38,14 +38,14 @@ def from_blobs(blobs: Sequence[bytes]) -> Floats:
     return np.frombuffer(b"".join(blobs), "<f4").reshape(len(blobs), -1)
 
 
-def put(tx: Transaction, batch: Sequence[tuple[Document, Sequence[Passage]]]) -> None:
+def put(tx: Transaction, batch: Sequence[tuple[Document, Sequence[Passage]]], source: str = "") -> None:
     """Add documents, replacing any with the same ids."""
     delete(tx, [document.id for document, _ in batch])
     first = number = tx.state().next_passage
     owner = {"collection": tx.collection}
     document_rows, passage_rows, field_rows = [], [], []
     for document, pieces in batch:
-        document_rows.append({**owner, **document.model_dump(), "digest": document.digest()})
+        document_rows.append({**owner, **document.model_dump(), "digest": document.digest(), "source": source})
         values = {(field, key(value)): _number(value) for field, value in flatten(document.metadata)}
         for start, end, vector in pieces:
             place = {"document": document.id, "start": start, "end": end, "text": document.text[start:end]}
@@ -85,9 +85,35 @@ def get(tx: Transaction, id: str) -> Document | None:
 
 
 def summaries(tx: Transaction, ids: Sequence[str]) -> dict[str, Row[Any]]:
-    """The `digest` and `metadata` of those documents that exist."""
-    query = select(*documents.c["id", "digest", "metadata"]).where(documents.c.collection == tx.collection)
+    """The `digest`, `source` and `metadata` of those documents that exist."""
+    query = select(*documents.c["id", "digest", "source", "metadata"]).where(documents.c.collection == tx.collection)
     return {row.id: row for chunk in _chunks(ids) for row in tx.db.execute(query.where(documents.c.id.in_(chunk)))}
+
+
+def set_source(tx: Transaction, ids: Sequence[str], source: str) -> None:
+    for chunk in _chunks(ids):
+        chosen = (documents.c.collection == tx.collection) & documents.c.id.in_(chunk)
+        tx.db.execute(documents.update().where(chosen).values(source=source))
+
+
+def sources(tx: Transaction) -> dict[str, str]:
+    """The file that each document came from, for those that came from one."""
+    query = select(*documents.c["id", "source"]).where(
+        documents.c.collection == tx.collection, documents.c.source != ""
+    )
+    return {row.id: row.source for row in tx.db.execute(query)}
+
+
+def first_passages(tx: Transaction, ids: Sequence[str] | None = None, after: str = "") -> Iterator[tuple[str, int]]:
+    """Documents in order of id, each with one of its passages: those of `ids`, or all that come `after` one."""
+    query = select(passages.c.document, func.min(passages.c.id)).where(passages.c.collection == tx.collection)
+    query = query.group_by(passages.c.document).order_by(passages.c.document)
+    limits = (
+        [passages.c.document > after] if ids is None else [passages.c.document.in_(c) for c in _chunks(sorted(ids))]
+    )
+    for limit in limits:
+        with tx.db.execute(query.where(limit)) as rows:
+            yield from ((id, passage) for id, passage in rows)
 
 
 def passages_of(tx: Transaction, id: str) -> list[Passage]:
@@ -121,11 +147,12 @@ def counts(tx: Transaction) -> tuple[int, int]:
     return document_count, passage_count
 
 
-def matching(tx: Transaction, condition: OneOf | Range | Exists, first: int) -> Ints:
-    """The passages, from id `first` on, that meet one condition of a filter."""
-    # The `+ 0` keeps the planner on the index of values, which is the selective one.
+def matching(tx: Transaction, condition: OneOf | Range | Exists, first: int, end: int) -> Ints:
+    """The passages, from id `first` up to `end`, that meet one condition of a filter."""
+    # Over many passages the index of values is the selective one, and `+ 0` keeps the planner on it.
+    passage = fields.c.passage + 0 if end - first > _CHUNK else fields.c.passage
     query = select(fields.c.passage).where(
-        fields.c.collection == tx.collection, fields.c.field == condition.field, fields.c.passage + 0 >= first
+        fields.c.collection == tx.collection, fields.c.field == condition.field, passage >= first, passage < end
     )
     match condition:
         case OneOf(keys=keys):

@@ -55,7 +55,7 @@ def delete(tx: Transaction, id: str) -> None:
 
 def firings(tx: Transaction) -> dict[str, int]:
     query = select(rules.c.id, rules.c.firings).where(rules.c.collection == tx.collection, rules.c.firings > 0)
-    return dict(tx.db.execute(query).tuples().all())
+    return {row.id: row.firings for row in tx.db.execute(query)}
 
 
 def add_firings(tx: Transaction, counts: Mapping[str, int]) -> None:
@@ -81,7 +81,15 @@ def log(
     tx.db.execute(audit.insert().values(collection=tx.collection, **entry, **intents))
 
 
-def history(tx: Transaction, *, rule: str | None = None, before: int | None = None, limit: int = 100) -> list[Event]:
+def rewrite(tx: Transaction, event: Event) -> None:
+    """Replace the intents in an entry of the log, which only a purge may do."""
+    same = (audit.c.collection == tx.collection) & (audit.c.id == event.id)
+    tx.db.execute(audit.update().where(same).values(event.model_dump(mode="json", include={"before", "after"})))
+
+
+def history(
+    tx: Transaction, *, rule: str | None = None, before: int | None = None, limit: int | None = 100
+) -> list[Event]:
     """The latest events, newest first: of one rule or all, and earlier than the event `before`."""
     query = select(*audit.c[*Event.model_fields]).where(audit.c.collection == tx.collection)
     if rule is not None:

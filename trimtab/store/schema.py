@@ -52,6 +52,7 @@ documents = Table(
     _owner(),
     Column("id", Text, primary_key=True),
     Column("digest", Text, nullable=False),
+    Column("source", Text, nullable=False),  # the file that it was indexed from, if any
     Column("title", Text, nullable=False),
     Column("metadata", JSON, nullable=False),
     Column("text", Text, nullable=False),
@@ -140,4 +141,11 @@ queries = Table(
     Column("query", Text, nullable=False),
     Column("filter", JSON(none_as_null=True)),
     Column("vector", LargeBinary, nullable=False),
+)
+
+keys = Table(
+    "keys",
+    metadata,
+    Column("digest", Text, primary_key=True),  # SHA-256 of the secret, which is never stored
+    Column("key", JSON, nullable=False),
 )

@@ -24,6 +24,12 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "keys",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("key", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("digest"),
+    )
+    op.create_table(
         "audit",
         sa.Column("collection", sa.Integer(), nullable=False),
         sa.Column("id", sa.BigInteger(), nullable=False),
@@ -70,6 +76,7 @@ def upgrade() -> None:
         sa.Column("collection", sa.Integer(), nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
         sa.Column("title", sa.Text(), nullable=False),
         sa.Column("metadata", sa.JSON(), nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
