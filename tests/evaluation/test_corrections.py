@@ -13,7 +13,8 @@ from trimtab_evaluation.corrections.cases import Case, draw
 from trimtab_evaluation.corrections.estimates import share
 from trimtab_evaluation.corrections.methods import METHODS, NAMED, NONE, OURS, PIN, Applied
 from trimtab_evaluation.corrections.needs import Need, Rewording, read_set, read_variations
-from trimtab_evaluation.corrections.scope import CODE, OPPOSITE, SENTENCE, Probes, bundled_probes, measure_scope
+from trimtab_evaluation.corrections.probes import BUNDLED, read_probes
+from trimtab_evaluation.corrections.scope import CODE, OPPOSITE, SENTENCE
 from trimtab_evaluation.corrections.trials import carried
 from trimtab_service.cli.index import SAMPLE
 
@@ -143,24 +144,24 @@ def test_a_query_that_shares_a_rule_and_wants_the_opposite_is_harmed(tmp_path):
     assert (result.methods[NONE].harmed.value, result.methods[OURS].harmed.value) == (0, 0.5)
 
 
-def test_scope_counts_the_probes_that_fire_and_the_rules_that_hold_together(senses):
-    probes = Probes(
-        sentences=["{}?"],
-        chat=[],
-        codes={"how to fix error {}": ["E1042", "E1043"]},
-        opposites={"reset my password{}": ["", "?"]},  # no opposites, so they show that a firing is seen
-    )
-    scope = measure_scope(read_set(senses), Settings(), probes, cases=3, rules=10)
-    assert [scope.reach[kind].fired.value for kind in (SENTENCE, CODE, OPPOSITE)] == [1, 0, 1]
-    assert scope.reach[SENTENCE].fixed.value == 1
-    assert (scope.crowd.rules, scope.crowd.others) == (2, 2)
-    assert (scope.crowd.holding.value, scope.crowd.identical.value) == (1, 1)
+def test_scope_counts_the_probes_that_fire_and_the_rules_that_hold_together(senses, tmp_path):
+    probes = tmp_path / "probes.toml"
+    probes.write_text("""
+        sentences = ["{}?"]
+        codes = {"how to fix error {}" = ["E1042", "E1043"]}
+        opposites = {"reset my password{}" = ["", "?"]}  # no opposites, so they show that a firing is seen
+    """)
+    run("eval", "scope", senses, "--probes", probes, "--cases", 3, "--rules", 10, "--out", tmp_path)
+    scope = json.loads((tmp_path / "scope.json").read_text())
+    reach, crowd = scope["reach"], scope["crowd"]
+    assert [reach[kind]["fired"]["value"] for kind in (SENTENCE, CODE, OPPOSITE)] == [1, 0, 1]
+    assert reach[SENTENCE]["fixed"]["value"] == 1
+    assert (crowd["rules"], crowd["others"], crowd["holding"]["value"], crowd["identical"]["value"]) == (2, 2, 1, 1)
+    assert "reset my password?" in (tmp_path / "scope.html").read_text()
 
 
-def test_every_bundled_probe_has_one_gap_and_distinct_fillings():
-    probes = bundled_probes()
-    assert all(text.count("{}") == 1 for text in [*probes.sentences, *probes.chat, *probes.codes, *probes.opposites])
-    assert all(len(set(fills)) == len(fills) > 1 for fills in [*probes.codes.values(), *probes.opposites.values()])
+def test_the_bundled_code_probes_are_enough_to_show_a_rate_under_one_percent():
+    assert sum(len({*fills}) * (len({*fills}) - 1) for fills in read_probes(BUNDLED).codes.values()) > 300
 
 
 def test_bad_input_is_named(senses, tmp_path):
@@ -172,3 +173,7 @@ def test_bad_input_is_named(senses, tmp_path):
         read_variations(write_lines(tmp_path / "b.jsonl", [{"original": "x", "variation": "y"}]), [read_set(senses)])
     with pytest.raises(InvalidInput, match="nothing to correct"):
         run_benchmark([read_set(write_beir(tmp_path / "ids", {"q": "jaguar"}, [("q", "other", 1)]))], Settings(), {})
+    for text, cause in (('chat = ["hello"]', "needs a {}"), ("chat = [", "not a TOML file")):
+        (tmp_path / "probes.toml").write_text(text)
+        with pytest.raises(InvalidInput, match=cause):
+            read_probes(tmp_path / "probes.toml")

@@ -39,9 +39,9 @@ def each_method(testbed: Testbed, case: Case) -> Iterator[tuple[str, Applied]]:
         pin = by_rule(testbed, attempt)
         yield PIN, pin
         # Rocchio has no scope of its own, so it borrows a rule's.
-        move = testbed.passage(case.prefer, case.query) - testbed.passage(case.avoid, case.query) / 2
+        move = testbed.passage(case.prefer, case.query) - 0.5 * testbed.passage(case.avoid, case.query)
         for name, weight in ROCCHIO.items():
-            yield name, replace(pin, steered=partial(_moved, testbed, weight * move), attempt=None)
+            yield name, replace(pin, steered=partial(_moved, testbed, move, weight), attempt=None)
 
     with testbed.corrected(case.query, **case.correction, method="paper") as attempt:
         if attempt.rule:
@@ -57,5 +57,5 @@ def each_method(testbed: Testbed, case: Case) -> Iterator[tuple[str, Applied]]:
         yield NAMED, replace(ours, steered=named, attempt=None)
 
 
-def _moved(testbed: Testbed, move: Floats, query: str, k: int, among: Among) -> list[str]:
-    return testbed.nearest(unit(testbed.vector(query) + move), k, among)
+def _moved(testbed: Testbed, move: Floats, weight: float, query: str, k: int, among: Among) -> list[str]:
+    return testbed.nearest(unit(testbed.vector(query) + weight * move), k, among)

@@ -60,7 +60,7 @@ def scope_summary(scope: Scope) -> list[Section]:
 
 def scope_report(scope: Scope) -> list[Section]:
     terms = (
-        f"Model: {scope.model}. Seed: {scope.seed}. {_INTERVALS} The templates and pairs are model-written. Carry-over "
+        f"Model: {scope.model}. Seed: {scope.seed}. {_INTERVALS} The bundled probes are model-written. Carry-over "
         "is the share fixed of the wordier queries that had the same false retrieval as the rule's own."
     )
     sections = [Section("What is measured", terms), *scope_summary(scope), *_missed_rewordings(scope.rewordings)]

@@ -1,13 +1,9 @@
 """Where rules fire: on the same query in more words, but not on a near one that means something else."""
 
 import random
-import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 from itertools import islice
-
-from pydantic import BaseModel
 
 from trimtab.progress import Progress, silent
 from trimtab.settings import Settings
@@ -16,21 +12,13 @@ from trimtab_evaluation.corrections.crowd import Crowd, crowd
 from trimtab_evaluation.corrections.estimates import Estimate, share
 from trimtab_evaluation.corrections.methods import by_rule
 from trimtab_evaluation.corrections.needs import JudgedSet, Rewording
+from trimtab_evaluation.corrections.probes import GAP, Probes
 from trimtab_evaluation.corrections.testbed import Testbed, open_testbed
 from trimtab_evaluation.corrections.trials import Carry, carried
 
 SENTENCE, CHAT = "one word in a sentence", "padded with chat"
 CODE, OPPOSITE = "another code or version", "the opposite"
 TEMPLATES = 8  # drawn for each case, since every one costs an embedding
-
-
-class Probes(BaseModel):
-    """Templates with a `{}`: for a query, or for each of the fillings that are listed."""
-
-    sentences: list[str]
-    chat: list[str]
-    codes: dict[str, list[str]]
-    opposites: dict[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -59,10 +47,6 @@ class Scope:
     crowd: Crowd | None
     rewordings: list[Carry]
     firings: dict[str, list[Firing]]
-
-
-def bundled_probes() -> Probes:
-    return Probes(**tomllib.loads(files(__package__).joinpath("probes.toml").read_text("utf-8")))
 
 
 def measure_scope(
@@ -104,14 +88,14 @@ def _wordier(case: Case, probes: Probes, seed: int) -> list[Rewording]:
         return []
     kind, templates = (SENTENCE, probes.sentences) if words == 1 else (CHAT, probes.chat)
     drawn = random.Random(f"{seed} {case.need.id}").sample(templates, min(TEMPLATES, len(templates)))
-    return [Rewording(template.format(case.query), kind) for template in drawn]
+    return [Rewording(template.replace(GAP, case.query), kind) for template in drawn]
 
 
 def _firings(
     testbed: Testbed, templates: Mapping[str, Sequence[str]], stage: str, progress: Progress
 ) -> Iterator[Firing]:
     for count, (template, fillings) in enumerate(templates.items(), 1):
-        queries = [template.format(filling) for filling in fillings]
+        queries = [template.replace(GAP, filling) for filling in fillings]
         for query in queries:
             # The corpus needn't answer these queries. A pin has any rule's scope, and is never refused.
             with testbed.corrected(query, pin=testbed.search(query, 1)) as attempt:

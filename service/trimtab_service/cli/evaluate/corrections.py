@@ -47,6 +47,7 @@ def scope(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A BEIR folder.")],
     cases: Annotated[int, typer.Option(min=0, help="How many corrections to try on wordier queries.")] = 200,
     rules: Annotated[int, typer.Option(min=0, help="How many rules to have live together, at most.")] = 1000,
+    probes: Annotated[Path | None, typer.Option(help="A TOML file of your own query templates.")] = None,
     split: Split = "test",
     seed: Seed = 0,
     model: Model = None,
@@ -58,12 +59,13 @@ def scope(
     require_extra()
     from trimtab_evaluation.corrections.needs import read_set
     from trimtab_evaluation.corrections.pages import scope_report, scope_summary
-    from trimtab_evaluation.corrections.scope import bundled_probes, measure_scope
+    from trimtab_evaluation.corrections.probes import BUNDLED, read_probes
+    from trimtab_evaluation.corrections.scope import measure_scope
     from trimtab_evaluation.reports import write_report
 
-    judged = read_set(folder, split)
+    judged, templates = read_set(folder, split), read_probes(probes or BUNDLED)
     with progress_bars() as progress:
-        measured = measure_scope(judged, _settings(data, model), bundled_probes(), cases, rules, seed, progress)
+        measured = measure_scope(judged, _settings(data, model), templates, cases, rules, seed, progress)
     show(measured, scope_summary(measured), as_json)
     announce(write_report(out, "scope", "Where rules fire", scope_report(measured), measured))
 
