@@ -26,7 +26,7 @@ QUERIES = {"jaguar": "console", "python": "snake", "a big cat": "cat"}
 TASKS = {
     "STSBenchmark": "STS",
     "pairs": "PairClassification",
-    "senses": "Classification",
+    "news": "Classification",
     "groups": "Clustering",
     "candidates": "Reranking",
     "search": "Retrieval",
@@ -45,8 +45,8 @@ def local(tmp_path_factory):
     labelled = [{"text": title, "label": sense} for title, sense in zip(titles, SENSES, strict=True)]
     write(folder / "stsbenchmark/test.jsonl", [{**pair, "score": 5 * pair["label"]} for pair in pairs])
     write(folder / "pairs/test.jsonl", pairs)
-    write(folder / "senses/train.jsonl", labelled[::2])
-    write(folder / "senses/test.jsonl", labelled[1::2])
+    write(folder / "news/train.jsonl", labelled[::2])
+    write(folder / "news/test.jsonl", labelled[1::2])
     write(folder / "groups/test.jsonl", labelled)
     tied = {"query": "jaguar", "positive": [titles[0]], "negative": [titles[0]]}
     easy = {"query": "jaguar", "positive": [titles[1]], "negative": ["Tax returns", "Train times"]}
@@ -116,7 +116,7 @@ def test_retrieval_ranks_as_the_collection_does(evaluated, variant, rules):
 def test_partial_and_stand_in_sets_are_marked(evaluated):
     rows, data = evaluated
     assert rows["STSBenchmark"]["base"]["standing"] == "partial: 50 test samples, MTEB has 1,379"
-    assert rows["search"]["frame"]["standing"].startswith("stand-in")
+    assert rows["news"]["frame"]["standing"] == "stand-in: not an MTEB task"  # though there is a NewsClassification
     html = (data / "mteb.html").read_text()
     assert "MTEB has 1,379" in html and "Mean*" in html and "<svg" in html
 

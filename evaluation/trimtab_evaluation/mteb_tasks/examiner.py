@@ -16,7 +16,8 @@ from mteb.types import PromptType
 
 from trimtab.arrays import Floats
 from trimtab.encoder import Identity
-from trimtab_evaluation.mteb_tasks.exchange import Answers, Questions, Ranking, Run, Source, Task, Text
+from trimtab.errors import InvalidInput
+from trimtab_evaluation.mteb_tasks.exchange import Answers, Questions, Ranking, Role, Run, Source, Task, Text
 from trimtab_evaluation.mteb_tasks.loading import load_task
 
 datasets.disable_progress_bars()
@@ -34,7 +35,7 @@ class _Embedder:
         self._embed = embed
 
     def encode(self, inputs: Any, *, prompt_type: Any = None, **_: object) -> Floats:
-        role = prompt_type.value if prompt_type else "text"
+        role: Role = prompt_type.value if prompt_type else "text"
         return self._embed([(role, text) for batch in inputs for text in batch["text"]])
 
 
@@ -103,6 +104,9 @@ def _evaluate(source: Source, embedder: _Embedder, searcher: _Searcher) -> float
     task, splits, _ = _loaded(source)
     task.rng_state, task.np_rng = _set_seed(task.seed)
     model = searcher if isinstance(task, AbsTaskRetrieval) else embedder
-    with warnings.catch_warnings(action="ignore"):  # of side metrics that are undefined, and of mteb's fixed max_iter
-        results = [task.evaluate(model, split, encode_kwargs={"batch_size": 1024}) for split in splits]
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of undefined side metrics, and of mteb's fixed max_iter
+            results = [task.evaluate(model, split, encode_kwargs={"batch_size": 1024}) for split in splits]
+    except ValueError as error:
+        raise InvalidInput(f"mteb can't score {task.metadata.name} ({error}). Check the task's data.") from None
     return float(np.mean([scores["main_score"] for subsets in results for scores in subsets.values()]))

@@ -25,10 +25,10 @@ def load_task(source: Source) -> tuple[Any, list[str], str]:
         return _from_hub(name, source)
     folder = _folder(source.local, source.name, name)
     local = read_local(folder, source.split)
-    task = mteb.get_task(name) if name else None
-    if task is not None and _fits(task, local):
-        standing = _standing(task, local)
-    else:
+    task: Any = mteb.get_task(name) if name else None
+    standing = _standing(task, local) if task is not None and _fits(task, local) else None
+    # A user's folder "news" is not a part of NewsClassification, so a short name must be borne out by its size.
+    if standing is None or (standing != COMPLETE and _plain(source.name) != _plain(name or "")):
         task, standing = _stand_in(folder.resolve().name, local), "stand-in: not an MTEB task"
     task.dataset, task.data_loaded = local.dataset, True
     return task, [local.split], standing
