@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -14,11 +15,9 @@ from trimtab.arrays import Floats
 from trimtab.encoder.encoder import titled
 from trimtab.errors import Conflict, InvalidInput, Unsatisfiable
 from trimtab.filters import NO_FILTER, parse_filter
-from trimtab.inputs import validated
 from trimtab.progress import Progress, silent
 from trimtab.rules.authoring import Saved
 from trimtab.rules.book import fires
-from trimtab.search import Search, search
 from trimtab.traffic import Traffic
 from trimtab_evaluation.subject import Subject
 from trimtab_evaluation.vectors import cached_encoder
@@ -44,13 +43,13 @@ class Testbed:
         self.collection = collection
         # Each new rule is checked against the collection's recent searches. Ours stay out of those, or else a
         # rule's time would depend on how much had been measured before it.
-        self._traffic = Traffic(collection.view, retention=0)
+        self._unremembered = copy(collection)
+        self._unremembered.traffic = Traffic(collection.view, retention=0)
         self.plain: Ranker = cache(partial(self.search, rules=False))
         self.vector: Callable[[str], Floats] = cache(lambda query: collection.view.encoder.queries([query])[0])
 
     def search(self, query: str, k: int, among: Among = None, **options: Any) -> list[str]:
-        request = validated(Search, {"query": query, "k": k, "filter": _only(among), **options})
-        return [hit.id for hit in search(self.collection.view, self._traffic, request).hits]
+        return [hit.id for hit in self._unremembered.search(query, k=k, filter=_only(among), **options).hits]
 
     def nearest(self, vector: Floats, k: int, among: Among = None) -> list[str]:
         return [match.document for match in self.collection.view.rank(vector, k, parse_filter(_only(among)))]
