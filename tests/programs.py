@@ -40,7 +40,7 @@ class Server:
         self.process = subprocess.Popen(command, stderr=self._log, env=os.environ | env)
         eventually(lambda: "Serving on" in self.log or self.process.poll() is not None)
         assert self.process.poll() is None, self.log
-        self.url = eventually(lambda: re.search(r"(http://\S+?:\d+)\s", self.log))[1]
+        self.url = eventually(lambda: re.search(r"(http://\S+?:\d+)\D", self.log))[1]
         self.http = httpx.Client(base_url=self.url, timeout=180, trust_env=False)
         eventually(lambda: self.http.get("/readyz").is_success)
 

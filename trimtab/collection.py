@@ -109,7 +109,8 @@ class Collection:
         """Delete a document if it is still there, and erase its text from rules, the audit log and the disk."""
         with self._deleting() as tx:
             document = self._find(tx, id, confined) if confined else documents.get(tx, id)
-            if not erase(tx, self.view, id, document.text if document else "") and not document:
+            text = document.text if document and not confined else ""  # a tenant's text must not reach others' rules
+            if not erase(tx, self.view, id, text) and not document:
                 raise self._no_document(id)
             documents.delete(tx, [id])
         self._store.empty_log()

@@ -1,6 +1,7 @@
 """The base and the common field types of everything that users send."""
 
-from typing import Annotated, TypeVar
+import json
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
@@ -39,6 +40,13 @@ def describe_problem(location: tuple[int | str, ...], message: str) -> str:
 
 def field_path(location: tuple[int | str, ...]) -> str:
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
+
+
+def parse_json(text: str | None, field: str) -> Any:
+    try:
+        return None if text is None else json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"{field} is not valid JSON: {error}.", field) from None
 
 
 def validated(model: type[Model], values: object) -> Model:

@@ -23,7 +23,9 @@ class Settings(BaseSettings):
     allowed_models: Annotated[tuple[str, ...], NoDecode] = ()
     """Further models, comma-separated, that an HTTP request may name."""
     api_key: SecretStr | None = None
-    """What HTTP clients must send as a bearer token. Serving beyond loopback needs one."""
+    """An admin key, beside those in the database."""
+    max_queue: PositiveInt = 512
+    """How many searches, and how many other requests, may be under way before the next gets a 429."""
     search_log_days: NonNegativeFloat = 0
     """How long searches are kept in the database. At 0 they stay in memory."""
     device: Literal["auto", "cpu", "cuda"] = "auto"

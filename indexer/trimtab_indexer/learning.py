@@ -14,10 +14,10 @@ from trimtab_indexer.dictionary import MAX_PASSAGES, learn_dictionary
 MIN_PASSAGES = 20
 
 
-def learning_lock(collection: Collection, *, wait: bool = True) -> BaseFileLock:
+def learning_lock(collection: Collection) -> BaseFileLock:
     """Held around `learning_is_due` and the learning, so that a server and a command don't both do it."""
     path = collection.view.store.folder / f"learning-{collection.view.collection}.lock"
-    return FileLock(path, blocking=wait)
+    return FileLock(path)
 
 
 def learning_is_due(collection: Collection) -> bool:

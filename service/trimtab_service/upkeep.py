@@ -1,46 +1,49 @@
-"""What a server does besides answering: warming up, storing counters, and learning concepts."""
+"""What a server does besides answering: warming up, storing counters, and noticing when to learn concepts."""
 
 import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-
-from filelock import Timeout
+from contextlib import contextmanager
 
 from trimtab import Collection, Trimtab, TrimtabError
 from trimtab.rules.review import review_documents
-from trimtab_indexer.learning import learn_concepts, learning_is_due, learning_lock
+from trimtab_indexer.learning import learning_is_due
+from trimtab_service.jobs import Jobs
 
-TICK = 2  # seconds
-QUIET = 6  # seconds without a write before concepts are learned
+TICK = 1  # seconds
+QUIET = 5  # seconds without a write before concepts are learned
 
 log = logging.getLogger(__name__)
 
 
 class Upkeep:
-    def __init__(self, trimtab: Trimtab) -> None:
+    def __init__(self, trimtab: Trimtab, ingesting: Callable[[], bool]) -> None:
         self.not_ready: str | None = "The encoders and indexes are still loading."
-        self._trimtab = trimtab
+        self.jobs = Jobs(max(1, trimtab.settings.threads // 2))  # the other cores stay with search
+        self._trimtab, self._ingesting = trimtab, ingesting
         self._stopping = threading.Event()
-        self._written: dict[str, tuple[int, float]] = {}  # each collection's next passage, and since when
+        self._written: dict[int, tuple[int, float]] = {}  # each collection's next passage, and since when
 
     def start(self) -> None:
         threading.Thread(target=self._run, daemon=True).start()
 
     def stop(self) -> None:
         self._stopping.set()
-        for collection in self._collections():
-            collection.traffic.flush()
 
     def _run(self) -> None:
         self._warm_up()
-        for chore in (lambda collection: collection.traffic.flush(), self._learn):
-            threading.Thread(target=self._repeat, args=(chore,), daemon=True).start()
+        while not self._stopping.wait(TICK):
+            with _surviving("Upkeep"):
+                for collection in self._trimtab.collections():
+                    self.not_ready = None
+                    with _surviving(f"Upkeep of '{collection.name}'"):
+                        collection.traffic.flush()
+                        self._learn_when_quiet(collection)
 
     def _warm_up(self) -> None:
         """A broken collection is logged and answers with its error, while the others are served."""
-        for collection in self._collections():
+        for collection in self._trimtab.collections():
             with _surviving(f"Loading '{collection.name}'"):
                 review_documents(collection.view)  # in case a crash came between a write and its review
                 collection.view.catch_up()
@@ -55,33 +58,23 @@ class Upkeep:
         self.not_ready = None
         log.info("Ready.")
 
-    def _repeat(self, chore: Callable[[Collection], None]) -> None:
-        while not self._stopping.wait(TICK):
-            with _surviving("Listing collections"):
-                for collection in self._collections():
-                    with _surviving(f"Upkeep of '{collection.name}'"):
-                        chore(collection)
-
-    def _learn(self, collection: Collection) -> None:
-        collection.view.catch_up()
-        written, since = self._written.get(collection.name, (-1, 0))
-        if written != collection.view.next_passage:
-            self._written[collection.name] = collection.view.next_passage, time.monotonic()
-        elif time.monotonic() - since > QUIET:
-            self._written[collection.name] = written, float("inf")  # nothing more to do until the next write
-            with suppress(Timeout), learning_lock(collection, wait=False):
-                if learning_is_due(collection):
-                    log.info("Learning the concepts of '%s'.", collection.name)
-                    learn_concepts(collection, max(1, self._trimtab.settings.threads // 2))
-                    log.info("Learned the concepts of '%s'.", collection.name)
-
-    def _collections(self) -> list[Collection]:
-        return [self._trimtab.collection(name) for name in self._trimtab.names()]
+    def _learn_when_quiet(self, collection: Collection) -> None:
+        view = collection.view
+        view.catch_up()
+        written, since = self._written.get(view.collection, (-1, 0))
+        if written != view.next_passage:
+            self._written[view.collection] = view.next_passage, time.monotonic()
+        elif time.monotonic() - since > QUIET and not self._ingesting():
+            self._written[view.collection] = written, float("inf")  # nothing more to do until the next write
+            if learning_is_due(collection):
+                self.jobs.learn(collection, if_due=True)
 
 
 @contextmanager
 def _surviving(task: str) -> Iterator[None]:
     try:
         yield
-    except Exception as error:
-        log.error("%s failed: %s", task, error, exc_info=not isinstance(error, TrimtabError))
+    except TrimtabError as error:
+        log.error("%s failed: %s", task, error)
+    except Exception:
+        log.exception("%s failed.", task)

@@ -54,9 +54,9 @@ class Rules:
     def __init__(self, view: View, traffic: Traffic) -> None:
         self._view, self._traffic = view, traffic
 
-    def get(self, id: str) -> RuleInfo:
+    def get(self, id: str, confined: Filter = NO_FILTER) -> RuleInfo:
         book = self._view.catch_up()
-        return show(_find(book, id), book.catalogue, self._traffic.firings()[id])
+        return show(_find(book, id, confined), book.catalogue, self._traffic.firings()[id])
 
     def find(
         self,
@@ -77,13 +77,13 @@ class Rules:
         ]
         return [show(rule, book.catalogue, firings[rule.id]) for rule in found[offset:][:limit]], len(found)
 
-    def add(self, correction: Correction) -> Saved:
-        """Make a rule, or refine the one for the same query and filter."""
+    def add(self, correction: Correction, narrow: Callable[[Any], Any] = lambda filter: filter) -> Saved:
+        """Make a rule, or refine the one for the same query and filter. `narrow` has the last word on the filter."""
         given = {name: getattr(correction, name) for name in correction.model_fields_set & {*Intent.model_fields}}
         if correction.search_id:
             search = self._traffic.find(correction.search_id)
             given = {"query": search.query, "filter": search.filter} | given
-        intent = Intent.model_construct(**given)
+        intent = Intent.model_construct(**{**given, "filter": narrow(given.get("filter"))})
 
         def change(book: Rulebook) -> tuple[Intent, Rule | None]:
             if reason := intent.omission():
@@ -103,12 +103,10 @@ class Rules:
 
         return self._save(change, str(changes.get("author", "")), dry_run)
 
-    def delete(self, id: str, author: str = "") -> RuleInfo:
-        shown = self.get(id)
+    def delete(self, id: str, author: str = "") -> None:
         with self._view.store.write(self._view.collection) as tx:
             book = self._view.catch_up()
             self._remove(tx, book, _find(book, id), "deleted", author)
-        return shown
 
     def pause_all(self, paused: bool, author: str = "") -> None:
         """Stop every rule from firing, or let them fire again. Each keeps its own state."""
@@ -231,8 +229,8 @@ class Rules:
         stored.log(tx, action, rule.id, author, before=rule.intent)
 
 
-def _find(book: Rulebook, id: str) -> Rule:
-    if id not in book.rules:
+def _find(book: Rulebook, id: str, confined: Filter = NO_FILTER) -> Rule:
+    if id not in book.rules or not confined <= book.rules[id].filter:
         raise NotFound(f"There is no rule '{id}' in this collection. List the rules for their ids.", "id")
     return book.rules[id]
 

@@ -13,34 +13,37 @@ _SIDES = ("prefer", "avoid")
 
 
 def erase(tx: Transaction, view: View, id: str, text: str) -> bool:
-    """Drop the document from every intent, past and present, and say whether any had it.
+    """Drop the document, and any free text equal to `text`, from every intent past and present; say if any had it.
 
     A rule that has nothing left to do is deleted, and the rest are solved again.
     """
     book, events = view.catch_up(), rules.history(tx, limit=None)
-    intents = [rule.intent for rule in book.rules.values()] + [i for e in events for i in (e.before, e.after) if i]
-    # A passage may have been under another id earlier, or the document may be gone already.
-    quoted = {t.text for intent in intents for t in intent.prefer + intent.avoid if t.id == id}
+    past = [(event.rule, intent) for event in events for intent in (event.before, event.after) if intent]
+    intents = [*past, *((rule.id, rule.intent) for rule in book.rules.values())]
+    # Earlier in a rule's history the same passage may have been under another id.
+    quoted = {(rule, t.text) for rule, intent in intents for t in intent.prefer + intent.avoid if t.id == id}
 
-    def kept(target: Target) -> bool:
-        return not (target.id and target.text and (target.text in quoted or target.text in text))
+    def kept(rule: str | None, target: Target) -> bool:
+        return (rule, target.text) not in quoted and not (target.id is None and target.text == text.strip())
 
-    def cleaned(intent: Intent) -> Intent:
-        return intent.model_copy(update={side: [*filter(kept, getattr(intent, side))] for side in _SIDES})
+    def cleaned(rule: str | None, intent: Intent) -> Intent:
+        return intent.model_copy(update={s: [t for t in getattr(intent, s) if kept(rule, t)] for s in _SIDES})
 
     for event in events:
-        clean = event.model_copy(update={n: cleaned(i) for n in ("before", "after") if (i := getattr(event, n))})
-        if clean != event:
+        sides = {name: cleaned(event.rule, intent) for name in ("before", "after") if (intent := getattr(event, name))}
+        if (clean := event.model_copy(update=sides)) != event:
             rules.rewrite(tx, clean)
     for rule in list(book.rules.values()):
-        if (intent := cleaned(rule.intent)) == rule.intent:
+        if (intent := cleaned(rule.id, rule.intent)) == rule.intent:
             continue
         rules.log(tx, "purged", rule.id)
         if intent.omission():
             rules.delete(tx, rule.id)
             book = book.changed(removed=[rule.id])
         else:
-            rows = {s: rule.vectors[s][np.array([*map(kept, getattr(rule.intent, s))], bool)] for s in _SIDES}
+            rows = {
+                s: rule.vectors[s][np.array([kept(rule.id, t) for t in getattr(rule.intent, s)], bool)] for s in _SIDES
+            }
             smaller = rule.with_intent(**dict(intent)).with_solution(Solution(), **rows)
             book = recheck(tx, view, book.changed([smaller]), [smaller], afresh=True)
-    return any(cleaned(intent) != intent for intent in intents)
+    return any(cleaned(rule, intent) != intent for rule, intent in intents)

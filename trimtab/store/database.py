@@ -57,7 +57,7 @@ class Transaction:
 
 
 class Store:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, create: bool = True) -> None:
         self.folder = folder
         url = URL.create("sqlite", database=str(folder / FILE))
         self._engine = create_engine(
@@ -67,21 +67,16 @@ class Store:
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with FileLock(folder / "open.lock"):
-                self._migrate()
+                self._migrate(create)
         except OSError as error:
             raise StoreUnavailable(f"Can't use '{folder}' as the data folder: {error.strerror}.") from error
 
     @contextmanager
     def connect(self, *, write: bool = False) -> Iterator[Connection]:
         """A transaction. Readers see one snapshot, and writers take turns, across processes too."""
-        try:
-            with self._engine.begin() as db:
-                db.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
-                yield db
-        except IntegrityError:
-            raise
-        except DatabaseError as error:
-            raise StoreUnavailable(f"The database in '{self.folder}' failed: {error.orig}.") from error
+        with self._bare() as db:
+            db.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+            yield db
 
     @contextmanager
     def read(self, collection: int) -> Iterator[Transaction]:
@@ -106,16 +101,36 @@ class Store:
 
     def empty_log(self) -> None:
         """Clear the write-ahead log, which still holds copies of what was deleted."""
-        with self._engine.connect() as db:
+        with self._bare() as db:
             db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def copy_to(self, file: Path) -> None:
+        """Write a consistent, compact copy without stopping other readers or writers."""
+        with self._bare() as db:
+            db.exec_driver_sql("VACUUM INTO ?", (str(file),))
 
     def close(self) -> None:
         self._engine.dispose()
 
-    def _migrate(self) -> None:
+    @contextmanager
+    def _bare(self) -> Iterator[Connection]:
+        try:
+            with self._engine.begin() as db:
+                yield db
+        except IntegrityError:
+            raise
+        except DatabaseError as error:
+            raise StoreUnavailable(
+                f"The database in '{self.folder}' failed: {error.orig}. Check the disk's free space and the "
+                "folder's permissions."
+            ) from error
+
+    def _migrate(self, create: bool) -> None:
         with self.connect() as db:
             tracked = inspect(db).has_table("alembic_version")
             revision = db.scalar(text("SELECT version_num FROM alembic_version")) if tracked else ""
+        if not revision and not create:
+            raise StoreUnavailable(f"'{self.folder}' holds no Trimtab data.")
         if revision > REVISION:
             raise StoreUnavailable(f"A newer Trimtab wrote the data in '{self.folder}'. Upgrade to open it.")
         if revision < REVISION:

@@ -4,16 +4,23 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
+from anyio import Semaphore
 from fastapi import FastAPI
 
 from trimtab import Trimtab
-from trimtab_service.api import collections, concepts, embeddings, errors, health, rules
+from trimtab_service.api import collections, concepts, documents, embeddings, errors, operations, rules, search
 from trimtab_service.api.access import Access
+from trimtab_service.api.limits import Limits
+from trimtab_service.api.monitoring import Metrics, Monitoring
 from trimtab_service.upkeep import Upkeep
 
+BULK_AT_ONCE = 8
 
-def create_app(trimtab: Trimtab) -> FastAPI:
-    upkeep = Upkeep(trimtab)
+
+def create_app(trimtab: Trimtab, *, exposed: bool = True) -> FastAPI:
+    """Unless told that it listens on loopback alone, the app asks every caller for a key."""
+    bulk, metrics = Semaphore(BULK_AT_ONCE), Metrics(trimtab)
+    upkeep = Upkeep(trimtab, ingesting=lambda: bulk.value < BULK_AT_ONCE)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -23,9 +30,11 @@ def create_app(trimtab: Trimtab) -> FastAPI:
 
     # FastAPI's documentation pages load scripts from other hosts, so only /openapi.json is served.
     app = FastAPI(title="Trimtab", version=version("trimtab"), lifespan=lifespan, docs_url=None, redoc_url=None)
-    app.state.trimtab, app.state.upkeep = trimtab, upkeep
-    for routes in (collections, rules, concepts, embeddings, health):
+    app.state.trimtab, app.state.upkeep, app.state.bulk, app.state.metrics = trimtab, upkeep, bulk, metrics
+    for routes in (search, collections, documents, rules, concepts, embeddings, operations):
         app.include_router(routes.router, responses=errors.DOCUMENTED)
     errors.install(app)
-    app.add_middleware(Access, key=trimtab.settings.api_key)
+    app.add_middleware(Limits, max_queue=trimtab.settings.max_queue)
+    app.add_middleware(Access, trimtab=trimtab, exposed=exposed)
+    app.add_middleware(Monitoring, metrics=metrics)  # the last one added is the outermost
     return app

@@ -1,21 +1,21 @@
-"""Who may call the API, and how much they may send."""
+"""Who is calling."""
 
-import hmac
+import time
 from contextlib import suppress
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from pydantic import SecretStr
 from starlette.datastructures import Headers
-from starlette.exceptions import HTTPException
 from starlette.responses import Response
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
+from trimtab import Trimtab
+from trimtab.keys import Key, digest, load_keys
 from trimtab_service.api.errors import failure
 
-MAX_BODY = 128 * 2**20
-_TOO_LARGE = f"The body is over {MAX_BODY >> 20} MiB. Send smaller batches."
-_PROBES = ("/healthz", "/readyz")
+PROBES = ("/healthz", "/readyz")
+FRESH = 1  # seconds for which the keys in memory are trusted, and so the longest that a revoked one works
+_OPERATOR = Key(id="operator", role="admin")
 
 
 def is_loopback(host: str) -> bool:
@@ -24,49 +24,49 @@ def is_loopback(host: str) -> bool:
     return False
 
 
-class Access:
-    """With a key, every request must carry it. Without one, only this machine's own programs are served:
-    a web page on another origin, or one that has pointed its own host name here, is refused."""
+def all_keys(trimtab: Trimtab) -> dict[str, Key]:
+    own = trimtab.settings.api_key
+    return load_keys(trimtab.store) | ({digest(own.get_secret_value()): _OPERATOR} if own else {})
 
-    def __init__(self, app: ASGIApp, key: SecretStr | None) -> None:
-        self._app, self._key = app, key
+
+class Access:
+    """Once there is a key, or if the server is `exposed` beyond loopback, every request must carry one.
+
+    Until then only this machine's own programs are served: a web page on another origin, or one that has
+    pointed its own host name here, is refused.
+    """
+
+    def __init__(self, app: ASGIApp, trimtab: Trimtab, exposed: bool) -> None:
+        self._app, self._trimtab, self._exposed = app, trimtab, exposed
+        self._keys: dict[str, Key] = {}
+        self._loaded = float("-inf")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if (
-            scope["type"] == "http"
-            and scope["path"] not in _PROBES
-            and (refusal := self._refusal(Headers(scope=scope)))
-        ):
-            return await refusal(scope, receive, send)
-        size = 0
+        if scope["type"] == "http" and scope["path"] not in PROBES:
+            verdict = self._identify(Headers(scope=scope))
+            if isinstance(verdict, Response):
+                return await verdict(scope, receive, send)
+            scope["key"] = verdict
+        return await self._app(scope, receive, send)
 
-        async def counted() -> Message:  # a chunked body declares no length
-            nonlocal size
-            message = await receive()
-            size += len(message.get("body", b""))
-            if size > MAX_BODY:
-                raise HTTPException(413, _TOO_LARGE)
-            return message
-
-        return await self._app(scope, counted, send)
-
-    def _refusal(self, headers: Headers) -> Response | None:
-        if self._key:
-            scheme, _, token = headers.get("authorization", "").partition(" ")
-            if scheme.lower() != "bearer" or not hmac.compare_digest(
-                token.encode("latin-1"), self._key.get_secret_value().encode()
-            ):
-                return failure(
-                    401,
-                    "Send the key as 'Authorization: Bearer KEY'.",
-                    headers={"WWW-Authenticate": "Bearer"},
-                )
-        elif not _is_local(headers.get("host", ""), headers.get("origin")):
-            return failure(403, "Other hosts and origins are served only with a key. Set TRIMTAB_API_KEY.")
-        return failure(413, _TOO_LARGE) if int(headers.get("content-length", 0)) > MAX_BODY else None
+    def _identify(self, headers: Headers) -> Key | Response:
+        scheme, _, secret = headers.get("authorization", "").partition(" ")
+        claimed = digest(secret.strip()) if scheme.lower() == "bearer" else None
+        if time.monotonic() - self._loaded > FRESH or (claimed and claimed not in self._keys):
+            self._keys, self._loaded = all_keys(self._trimtab), time.monotonic()
+        if claimed in self._keys:
+            return self._keys[claimed]
+        if self._keys or self._exposed:
+            message = "Send a valid key as 'Authorization: Bearer KEY'. 'trimtab keys create' makes one."
+            return failure(401, message, headers={"WWW-Authenticate": "Bearer"})
+        if not _is_local(headers):
+            return failure(403, "Other hosts and origins are served only with a key. See 'trimtab keys create'.")
+        return _OPERATOR
 
 
-def _is_local(host: str, origin: str | None) -> bool:
+def _is_local(headers: Headers) -> bool:
+    host, origin = headers.get("host", ""), headers.get("origin")
     with suppress(ValueError):
-        return is_loopback(urlsplit(f"//{host}").hostname or "") and (origin is None or urlsplit(origin).netloc == host)
+        ours = origin is None or urlsplit(origin).netloc == host
+        return ours and is_loopback(urlsplit(f"//{host}").hostname or "")
     return False

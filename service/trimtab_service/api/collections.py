@@ -1,17 +1,11 @@
-"""Collections, their documents, and search."""
+"""Collections."""
 
 from fastapi import APIRouter
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
-from trimtab import Document, Search
 from trimtab.collection import CollectionInfo
-from trimtab.ingest import Ingested
 from trimtab.inputs import Input, Name
-from trimtab.search import Results
-from trimtab.store.queries import KnownQuery
-from trimtab_service.api.context import Limit, Workspace, permitted
-
-MAX_BATCH = 10_000
+from trimtab_service.api.context import Searcher, WholeAdmin, Writer
 
 router = APIRouter(prefix="/v1/collections", tags=["collections"])
 
@@ -20,57 +14,31 @@ class NewCollection(Input):
     model: Name | None = None
 
 
-class Batch(Input):
-    documents: list[Document] = Field(max_length=MAX_BATCH)
-
-
 class Collections(BaseModel):
     collections: list[CollectionInfo]
 
 
-class Searches(BaseModel):
-    searches: list[KnownQuery]
-
-
-@router.post("/{collection}/search")
-def search(trimtab: Workspace, collection: str, body: Search) -> Results:
-    return trimtab.collection(collection).search(body)
-
-
-@router.get("/{collection}/searches")
-def recent_searches(trimtab: Workspace, collection: str, limit: Limit = 100) -> Searches:
-    return Searches(searches=trimtab.collection(collection).traffic.recent(limit))
-
-
 @router.get("")
-def list_collections(trimtab: Workspace) -> Collections:
-    return Collections(collections=[trimtab.collection(name).info() for name in trimtab.names()])
+def list_collections(caller: Searcher) -> Collections:
+    return Collections(collections=[c.info() for c in caller.trimtab.collections() if caller.opens(c.name)])
 
 
 @router.put("/{collection}")
-def create_collection(trimtab: Workspace, collection: str, body: NewCollection | None = None) -> CollectionInfo:
+def create_collection(caller: Writer, collection: str, body: NewCollection | None = None) -> CollectionInfo:
     """Make the collection if it isn't there."""
     model = body.model if body else None
-    exists = collection in trimtab.names()  # in which case the model is only compared, never loaded
-    return trimtab.create(collection, permitted(trimtab, model) if model and not exists else model).info()
+    exists = caller.allowed(collection) in caller.trimtab.names()  # then the model is only compared, never loaded
+    return caller.trimtab.create(collection, caller.permitted(model) if model and not exists else model).info()
 
 
 @router.get("/{collection}")
-def get_collection(trimtab: Workspace, collection: str) -> CollectionInfo:
-    return trimtab.collection(collection).info()
+def get_collection(caller: Searcher, collection: str) -> CollectionInfo:
+    return caller.collection(collection).info()
 
 
-@router.post("/{collection}/documents")
-def add_documents(trimtab: Workspace, collection: str, body: Batch) -> Ingested:
-    """Add or replace documents, all or none. Answers once they are durable and searchable."""
-    return trimtab.collection(collection).add(body.documents)
-
-
-@router.get("/{collection}/documents/{id:path}")
-def get_document(trimtab: Workspace, collection: str, id: str) -> Document:
-    return trimtab.collection(collection).get(id)
-
-
-@router.delete("/{collection}/documents/{id:path}")
-def delete_document(trimtab: Workspace, collection: str, id: str) -> Document:
-    return trimtab.collection(collection).delete(id)
+@router.delete("/{collection}")
+def drop_collection(caller: WholeAdmin, collection: str) -> CollectionInfo:
+    """Delete it with its documents, concepts, rules and audit log, and answer what it was."""
+    info = caller.collection(collection).info()
+    caller.trimtab.drop(collection)
+    return info

@@ -11,7 +11,7 @@ from trimtab.embeddings import shorten, steer_queries
 from trimtab.inputs import Input, Name, Query
 from trimtab.steer import MAX_STEER
 from trimtab.store.documents import to_blob
-from trimtab_service.api.context import Workspace, permitted
+from trimtab_service.api.context import Searcher
 
 router = APIRouter(tags=["embeddings"])
 
@@ -63,18 +63,18 @@ class Embeddings(BaseModel):
 
 
 @router.post("/v1/embeddings")
-def embed(trimtab: Workspace, body: EmbeddingRequest) -> Embeddings:
+def embed(caller: Searcher, body: EmbeddingRequest) -> Embeddings:
     """Unit vectors. Documents are never steered."""
     if body.collection:
-        view = trimtab.collection(body.collection).view
-        encoder, book = trimtab.encoder_of(body.collection, body.model), view.catch_up()
+        view = caller.collection(body.collection).view
+        encoder, book = caller.trimtab.encoder_of(body.collection, body.model), view.catch_up()
     else:
-        encoder, book = trimtab.encoder(body.model and permitted(trimtab, body.model)), None
+        encoder, book = caller.trimtab.encoder(body.model and caller.permitted(body.model)), None
     queries, identity = body.input_type == "query", encoder.identity
     inputs = encoder.tokenize(body.input, identity.query_prefix if queries else identity.document_prefix)
     vectors = encoder.runtime.run(inputs)
     if queries:
-        vectors = steer_queries(encoder, book, body.input, vectors, body.steer, body.filter)
+        vectors = steer_queries(encoder, book, body.input, vectors, body.steer, caller.narrow(body.filter))
     packed, tokens = body.encoding_format == "base64", sum(len(item.tokens) for item in inputs)
     return Embeddings(
         data=[

@@ -10,10 +10,17 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from trimtab.errors import Conflict, InvalidInput, ModelUnavailable, NotFound, StoreUnavailable, TrimtabError
+from trimtab.errors import Conflict, Forbidden, InvalidInput, ModelUnavailable, NotFound, StoreUnavailable, TrimtabError
 from trimtab.inputs import describe_problem, field_path
 
-_STATUS = {InvalidInput: 422, NotFound: 404, Conflict: 409, ModelUnavailable: 422, StoreUnavailable: 503}
+_STATUS = {
+    InvalidInput: 422,
+    Forbidden: 403,
+    NotFound: 404,
+    Conflict: 409,
+    ModelUnavailable: 422,
+    StoreUnavailable: 503,
+}
 
 
 class Problem(BaseModel):

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from trimtab.errors import TrimtabError
-from trimtab_service.cli import concepts, correct, evaluate, index, rules, search, serve
+from trimtab_service.cli import backup, concepts, correct, evaluate, index, keys, rules, search, serve
 from trimtab_service.cli.output import Notices, notices
 
 app = typer.Typer(
@@ -15,17 +15,18 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (index.index, serve.serve, search.search, correct.correct):
+for command in (index.index, serve.serve, search.search, correct.correct, backup.backup, backup.restore):
     app.command()(command)
 app.add_typer(rules.app, name="rules")
 app.add_typer(concepts.app, name="concepts")
+app.add_typer(keys.app, name="keys")
 app.add_typer(evaluate.app, name="eval")
 
 
 def main() -> None:
+    logging.basicConfig(handlers=[Notices()], format="%(message)s")
     for package in ("trimtab", "trimtab_indexer", "trimtab_evaluation", "trimtab_service"):
         logging.getLogger(package).setLevel(logging.INFO)
-        logging.getLogger(package).addHandler(Notices())
     try:
         app()
     except TrimtabError as error:

@@ -1,6 +1,5 @@
 """The options that commands share, and opening what they name."""
 
-import json
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -58,7 +57,6 @@ def opened_in(context: typer.Context, name: str | None, data: Path | None) -> Ab
 
 
 def parsed(text: str | None, option: str) -> Any:
-    try:
-        return None if text is None else json.loads(text)
-    except ValueError as error:
-        raise InvalidInput(f"{option} is not valid JSON: {error}.") from None
+    from trimtab.inputs import parse_json
+
+    return parse_json(text, option)

@@ -1,5 +1,8 @@
 """`trimtab serve`."""
 
+import logging
+import multiprocessing
+import signal
 import socket
 from typing import Annotated
 
@@ -7,13 +10,12 @@ import typer
 
 from trimtab.errors import InvalidInput
 from trimtab_service.cli.options import Data, settings
-from trimtab_service.cli.output import notices
+
+log = logging.getLogger(__name__)
 
 
 def serve(
-    host: Annotated[
-        str, typer.Option(envvar="TRIMTAB_HOST", help="Beyond loopback, set TRIMTAB_API_KEY.")
-    ] = "127.0.0.1",
+    host: Annotated[str, typer.Option(envvar="TRIMTAB_HOST", help="Beyond loopback, a key is needed.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(envvar="TRIMTAB_PORT", min=0, max=65535)] = 8000,
     data: Data = None,
 ) -> None:
@@ -23,20 +25,34 @@ def serve(
 
     from trimtab import Trimtab
     from trimtab_service.api import create_app
-    from trimtab_service.api.access import is_loopback
+    from trimtab_service.api.access import all_keys, is_loopback
+    from trimtab_service.logs import log_as_a_server
 
-    chosen = settings(data)
-    if not is_loopback(host) and not chosen.api_key:
-        raise InvalidInput(f"Anyone who can reach {host} could read and change your data. Set TRIMTAB_API_KEY.")
+    log_as_a_server()
+    threadpool_limits(1, "blas")  # after each small product, idle BLAS threads would spin on the encoder's cores
+    with Trimtab(settings(data)) as trimtab:
+        exposed = not is_loopback(host)
+        if exposed and not all_keys(trimtab):
+            raise InvalidInput(
+                f"Anyone who can reach {host} could read and change your data. Make a key first, with "
+                "'trimtab keys create --role admin', or set TRIMTAB_API_KEY."
+            )
+        listener = _listen(host, port)
+        log.info("Serving on http://%s:%d", f"[{host}]" if ":" in host else host, listener.getsockname()[1])
+        # Uvicorn's own access log would hold document ids and search words.
+        config = uvicorn.Config(create_app(trimtab, exposed=exposed), access_log=False, log_config=None, ws="none")
+        server = uvicorn.Server(config)
+        for number in (signal.SIGINT, signal.SIGTERM):  # it raises these again once it has finished its requests
+            signal.signal(number, server.handle_exit)
+        server.run([listener])
+    for child in multiprocessing.active_children():  # a job in training starts over at the next start
+        child.kill()
+
+
+def _listen(host: str, port: int) -> socket.socket:
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise InvalidInput(
             f"Can't listen on {host}:{port} ({error.strerror}). Choose another --host or --port."
         ) from None
-    threadpool_limits(1, "blas")  # after each small product, idle BLAS threads would spin on the encoder's cores
-    with Trimtab(chosen) as trimtab:
-        notices.print(f"Serving on http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
-        # The access log would hold document ids and search words, so it stays off.
-        config = uvicorn.Config(create_app(trimtab), access_log=False, log_level="warning", ws="none")
-        uvicorn.Server(config).run([listener])

@@ -1,0 +1,49 @@
+"""Probes, metrics and jobs."""
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from pydantic import BaseModel
+
+from trimtab.errors import Forbidden, NotFound
+from trimtab_service.api.context import Searcher, WholeSearcher
+from trimtab_service.jobs import Job
+
+router = APIRouter(tags=["operations"])
+
+
+class Jobs(BaseModel):
+    jobs: list[Job]
+
+
+@router.get("/healthz")
+async def alive() -> dict[str, str]:
+    return {"status": "ok"}
+
+
+@router.get("/readyz")
+async def ready(request: Request) -> dict[str, str]:
+    """200 once the encoders and indexes are loaded, so that a search would be fast."""
+    if reason := request.app.state.upkeep.not_ready:
+        raise HTTPException(503, reason)
+    return {"status": "ready"}
+
+
+@router.get("/metrics", response_class=Response)
+def metrics(request: Request, caller: WholeSearcher) -> Response:
+    if caller.key.collections:
+        raise Forbidden("Metrics cover every collection, so they need a key that opens them all.")
+    return Response(generate_latest(request.app.state.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+
+@router.get("/v1/jobs")
+async def list_jobs(request: Request, caller: Searcher) -> Jobs:
+    """This server's latest background jobs, the newest first."""
+    return Jobs(jobs=[job for job in request.app.state.upkeep.jobs.latest() if caller.opens(job.collection)])
+
+
+@router.get("/v1/jobs/{id}")
+async def get_job(request: Request, caller: Searcher, id: str) -> Job:
+    for job in (await list_jobs(request, caller)).jobs:
+        if job.id == id:
+            return job
+    raise NotFound(f"There is no job '{id}' among this server's latest.", "id")
