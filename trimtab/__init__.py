@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from trimtab.client import Client
     from trimtab.collection import Collection
     from trimtab.documents import Document
     from trimtab.errors import TrimtabError
@@ -23,6 +24,7 @@ os.environ.update(
 
 # Each public name is imported on first use, so that a worker never loads FAISS and `--help` stays quick.
 _HOMES = {
+    "Client": "client",
     "Collection": "collection",
     "Correction": "rules.intent",
     "Document": "documents",
@@ -31,7 +33,7 @@ _HOMES = {
     "Trimtab": "workspace",
     "TrimtabError": "errors",
 }
-__all__ = ["Collection", "Correction", "Document", "Search", "Settings", "Trimtab", "TrimtabError"]
+__all__ = ["Client", "Collection", "Correction", "Document", "Search", "Settings", "Trimtab", "TrimtabError"]
 
 
 def __getattr__(name: str) -> object:

@@ -14,6 +14,7 @@ MAX_DIGITS = 15  # more than a float holds, and so a code
 _BOOLEANS = {"true": True, "false": False}
 _MISSING = {"", "n/a", "#n/a", "na", "nan", "null", "none", "-"}
 _CODES = {"id", "code", "zip", "zipcode", "postcode", "sku", "isbn", "ean", "upc", "phone", "version"}
+_LOCAL_DATE = re.compile(r"\d\d?[./ -](\d\d?|[A-Z][a-z]{2})[./ -]\d{4}( .*)?")
 _THOUSAND_OR_FRACTION = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
@@ -61,6 +62,8 @@ def _survey(table: Table, columns: Sequence[str], decimal: str | None) -> tuple[
             mend = "To read it as numbers, give the decimal mark with --decimal ',' or --decimal '.'."
         elif name in numbers and not cell.isdecimal():
             mend = "To filter on it as numbers, mend that cell."
+        elif _LOCAL_DATE.fullmatch(cell):
+            mend = "To filter on a range of dates, write them as 2020-03-04."
         else:
             continue
         log.warning("%s: the column %r stays text because of %r. %s", place, name, cell[:40], mend)

@@ -13,6 +13,7 @@ from trimtab_indexer.reading.layout import Recogniser
 from trimtab_indexer.reading.text import lines, read_text
 
 _NOT_SPACE = re.compile(r"\S")
+_DECODER = json.JSONDecoder(parse_constant=lambda _: None)  # Python writes a missing number as NaN
 
 
 def records(
@@ -47,7 +48,7 @@ def _has_lines(path: Path, encoding: str | None) -> bool:
     if kind_of(path) != "json" and first != "{" and not first.startswith("["):
         return True
     with suppress(ValueError, RecursionError):
-        json.loads(first)
+        _DECODER.decode(first)
         return True
     return False
 
@@ -55,7 +56,7 @@ def _has_lines(path: Path, encoding: str | None) -> bool:
 def _by_line(path: Path, encoding: str | None) -> Iterator[tuple[str, Any]]:
     for place, line in lines(path, encoding):
         try:
-            yield place, json.loads(line)
+            yield place, _DECODER.decode(line)
         except (ValueError, RecursionError) as error:
             raise InvalidInput(f"{place} is not valid JSON ({_cause(error)}). Each line must be one object.") from None
 
@@ -65,7 +66,7 @@ def _whole(path: Path, encoding: str | None) -> Iterator[tuple[str, Any]]:
     while start := _NOT_SPACE.search(text, end):
         line, counted = line + text.count("\n", counted, start.start()), start.start()
         try:
-            value, end = json.JSONDecoder().raw_decode(text, start.start())
+            value, end = _DECODER.raw_decode(text, start.start())
         except (ValueError, RecursionError) as error:
             place = f"{path}, line {getattr(error, 'lineno', line)}"
             raise InvalidInput(

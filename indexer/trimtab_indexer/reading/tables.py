@@ -8,10 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import dropwhile, islice
 from pathlib import Path
+from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 
 from trimtab.errors import InvalidInput
-from trimtab_indexer.reading.layout import Recogniser, listed
+from trimtab_indexer.reading.layout import Recogniser, listed, named
 from trimtab_indexer.reading.text import open_text
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ csv.field_size_limit(2**31 - 1)  # the default is less than a long document
 
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 HEAD_LINES = 50  # among which the header is looked for
+SENTENCE = 30  # characters, more than a column's name has
 QUOTE_LINES = 100_000  # among which a TSV file's first quoted cell is looked for
 QUOTE_SAMPLE = 1000  # lines from there on, which show what its quotes mean
 
@@ -74,6 +76,8 @@ class Table:
     def _ragged(self, place: str, cells: int) -> str:
         marks = SEPARATORS[self.separator]
         mend = f"A cell with {marks} or line breaks must " + ("be in quotes." if self.quoted else "lose them.")
+        if not self.header_line:
+            mend += " A file without a header can't have a title."
         return (
             f"{place} has {cells} cell{'s' * (cells != 1)}, with {marks} between, for the {len(self.columns)} "
             f"columns {listed(self.columns)}. {mend}"
@@ -102,25 +106,26 @@ def open_table(
         separator, header = max(headers, key=lambda found: sum(map(bool, found[1].cells)))
         return table(separator, _names(path, header), header.line)
 
-    expected = len(given or usual)
-    for separator, rows in readings.items():
-        if rows[0].width != expected or (not given and separator != "\t" and _usual_width(rows) != expected):
-            continue
-        if given or _is_data(rows[0]):
-            return table(separator, list(given or usual), 0)
-        if not any(map(_is_data, rows)):
-            log.warning("%s seems to have no header, so its columns are read as %s.", path, listed(usual))
-            return table(separator, list(usual), 0)
+    def regularity(separator: str) -> int:
+        full = _full_rows(readings[separator])
+        return len(full) if full[0].width > 1 else 0
 
-    # The caller will find none of its columns, and say which there are.
     separator = max(
-        readings, key=lambda mark: sum(row.width == _usual_width(readings[mark]) > 1 for row in readings[mark])
+        readings, key=lambda mark: (_full_rows(readings[mark])[0].width == len(given) > 1, regularity(mark))
     )
-    rows = readings[separator]
+    if regularity("\t") * 2 >= len(readings["\t"]):  # tabs are no accident, as commas in sentences are
+        separator = "\t"
+    rows = _full_rows(readings[separator])
     if given:
         return table(separator, list(given), 0)
-    header = next(row for row in rows if row.width >= _usual_width(rows))
-    return table(separator, header.cells[: header.width], header.line)
+    if rows[0].width == len(usual) and not _is_backwards(rows):
+        if _is_data(rows[0]):
+            return table(separator, list(usual), 0)
+        if separator == "\t" and not any(map(_is_data, rows)) and not any(named(rows[0].cells, n) for n in usual):
+            log.warning("%s seems to have no header, so its columns are read as %s.", path, listed(usual))
+            return table(separator, list(usual), 0)
+    # The caller will find none of its columns, and say which there are.
+    return table(separator, rows[0].cells[: rows[0].width], rows[0].line)
 
 
 def _reader(lines: Iterable[str], separator: str, quoted: bool) -> "Reader":
@@ -137,21 +142,30 @@ def _leading_rows(head: Sequence[str], separator: str) -> list[Row]:
             cells, taken = next(reader), reader.line_num
         except csv.Error:
             cells, taken = head[start].split(separator), 1
-        if separator == "\t" and head[start].count("\t") >= len(cells):  # a lone quote swallowed a tab
+        if separator == "\t" and taken > 1 and head[start].count("\t") >= len(cells):  # a lone quote
             cells, taken = head[start].split(separator), 1
         start += taken
         rows.append(Row(start, [cell.strip() for cell in cells]))
     return [row for row in rows if row.width]
 
 
-def _usual_width(rows: Sequence[Row]) -> int:
-    return Counter(row.width for row in rows).most_common(1)[0][0]
+def _full_rows(rows: Sequence[Row]) -> list[Row]:
+    """Those of the most common width, which leaves out titles and notes."""
+    counts = Counter(row.width for row in rows)
+    width = max(counts, key=lambda width: (counts[width], width))
+    return [row for row in rows if row.width == width]
+
+
+def _is_backwards(rows: Sequence[Row]) -> bool:
+    """Whether the passages come first, where an id or a query should."""
+    first, last = (fmean(len(row.cells[column]) for row in rows) for column in (0, rows[0].width - 1))
+    return first > max(2 * last, SENTENCE) and " " in rows[-1].cells[0]
 
 
 def _is_data(row: Row) -> bool:
     """Whether a row holds a numbered id or a sentence, as a header wouldn't."""
     numbered = re.search(r"\d", row.cells[0]) and not re.fullmatch(r"[A-Za-z_]+\d", row.cells[1])
-    return bool(numbered) or any(len(cell) > 30 or len(cell.split()) > 3 for cell in row.cells)
+    return bool(numbered) or any(len(cell) > SENTENCE or len(cell.split()) > 3 for cell in row.cells)
 
 
 def _names(path: Path, header: Row) -> list[str]:
@@ -174,9 +188,12 @@ def _tabs_are_quoted(path: Path, encoding: str | None, width: int, header_line: 
     except csv.Error:
         if not (cut_short and rows and reader.line_num == len(sample)):
             return False
-    if not all(Row(0, line.rstrip("\n").split("\t")).fits(width) for line in sample):
+    unquoted = [Row(0, line.rstrip("\n").split("\t")) for line in sample]
+    if not all(row.fits(width) and (len(rows) == len(sample) or row.cells[0].strip()) for row in unquoted):
         return bool(header_line) or all(row.fits(width) for row in rows)
-    if len(rows) < len(sample):  # a lone quote swallowed lines that are good rows
+    if len(rows) < len(sample):  # either a lone quote swallows good rows, or one cell's lines look like rows
+        if header_line:
+            log.warning("%s: each line is read as a row, and quotes as text. If cells span lines, use CSV.", path)
         return False
     doubled = any(re.search(r'(^|\t)"[^\t]*""', line) for line in sample)
     all_quoted = bool(sample) and all(cell.startswith('"') for line in sample for cell in line.strip().split("\t"))
