@@ -142,7 +142,8 @@ class _Exam:
         if not nomic or category not in ("Classification", "MultilabelClassification"):
             return 1.0
         texts = self._strings(self._learned[:: len(self._learned) // _MEASURED + 1])
-        return self._worker.call(f"{_EXAMINER}:raw_length", identity, texts, prefix_for(identity, category, "text"))
+        with Worker(self._subject.settings.threads) as worker:  # its own, so that the model's memory is given back
+            return worker.call(f"{_EXAMINER}:raw_length", identity, texts, prefix_for(identity, category, "text"))
 
     def _rows(self, *roles: str) -> list[int]:
         return [i for i, (role, _) in enumerate(self._texts) if role in roles]
