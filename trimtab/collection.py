@@ -1,7 +1,7 @@
 """A collection: documents that share an encoder, with their concepts and rules."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any
 
@@ -10,9 +10,9 @@ from sqlalchemy import Row
 from trimtab.concepts.curation import Concepts
 from trimtab.documents import Document
 from trimtab.encoder import Encoder, Identity
-from trimtab.errors import InvalidInput, NotFound
+from trimtab.errors import InvalidInput, NotFound, StoreUnavailable
 from trimtab.filters import NO_FILTER, Filter, is_vacuous, parse_filter
-from trimtab.index.bitmaps import inside, outside
+from trimtab.index.bitmaps import evaluate, inside, outside
 from trimtab.ingest import Ingested, ingest
 from trimtab.inputs import validated
 from trimtab.rules.authoring import Rules, Saved
@@ -48,17 +48,23 @@ class Collection:
         self.concepts = Concepts(self.view)
         self._store, self._id = store, row.id
 
-    def info(self) -> CollectionInfo:
+    def info(self, confined: Filter = NO_FILTER) -> CollectionInfo:
         with self._store.read(self._id) as tx:
-            state, (document_count, passage_count) = tx.state(), documents.counts(tx)
+            state = tx.state()
+            if confined:
+                passing = evaluate(tx, confined, 0, state.next_passage)
+                own = [document for passage, document in documents.owners(tx) if passing[passage]]
+                counts = len(set(own)), len(own), self.rules.find(limit=0, confined=confined)[1]
+            else:
+                counts = *documents.counts(tx), rules.count(tx)
             return CollectionInfo(
                 **dict(self.identity),
                 name=self.name,
                 dimensions=state.dimensions,
-                documents=document_count,
-                passages=passage_count,
+                documents=counts[0],
+                passages=counts[1],
                 concepts=concepts.count(tx),
-                rules=rules.count(tx),
+                rules=counts[2],
                 rules_paused=state.rules_paused,
             )
 
@@ -71,7 +77,7 @@ class Collection:
         """
         checked = [validated(Document, item) for item in batch]
         result = ingest(self._store, self._id, self.view.encoder, checked, source, confined)
-        review_documents(self.view)
+        self._review()
         return result
 
     def get(self, id: str, confined: Filter = NO_FILTER) -> Document:
@@ -108,11 +114,10 @@ class Collection:
     def purge(self, id: str, confined: Filter = NO_FILTER) -> None:
         """Delete a document if it is still there, and erase its text from rules, the audit log and the disk."""
         with self._deleting() as tx:
-            document = self._find(tx, id, confined) if confined else documents.get(tx, id)
-            text = document.text if document and not confined else ""  # a tenant's text must not reach others' rules
-            if not erase(tx, self.view, id, text) and not document:
+            document = None if outside(tx, confined, [id]) else documents.get(tx, id)
+            if not erase(tx, self.view, id, document.text if document else "", confined) and not document:
                 raise self._no_document(id)
-            documents.delete(tx, [id])
+            documents.delete(tx, [id] if document else [])
         self._store.empty_log()
 
     def search_many(self, requests: Sequence[Search]) -> list[Results]:
@@ -133,7 +138,12 @@ class Collection:
     def _deleting(self) -> Iterator[Transaction]:
         with self._store.write(self._id) as tx:
             yield tx
-        review_documents(self.view)
+        self._review()
+
+    def _review(self) -> None:
+        # The write is committed, so it mustn't be reported as failed. The next review covers it.
+        with suppress(StoreUnavailable):
+            review_documents(self.view)
 
     def _find(self, tx: Transaction, id: str, confined: Filter = NO_FILTER) -> Document:
         if outside(tx, confined, [id]) or not (document := documents.get(tx, id)):

@@ -11,6 +11,7 @@ from trimtab.arrays import Floats
 from trimtab.inputs import Input, Name
 
 MAX_TEXT_CHARACTERS = 10_000_000
+MAX_METADATA_DEPTH = 32
 MAX_METADATA_BYTES = 1_000_000
 
 
@@ -31,6 +32,11 @@ class Document(Input):
     @field_validator("metadata")
     @classmethod
     def _storable(cls, metadata: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        level: list[Any] = [metadata]
+        for _ in range(MAX_METADATA_DEPTH):
+            level = [v for x in level if isinstance(x, dict | list) for v in (x.values() if isinstance(x, dict) else x)]
+        if any(isinstance(x, dict | list) for x in level):
+            raise ValueError(f"may be nested {MAX_METADATA_DEPTH} levels deep at most")
         # The encoding also refuses NaN and broken Unicode, which no answer could carry.
         if len(json.dumps(metadata, allow_nan=False, ensure_ascii=False).encode()) > MAX_METADATA_BYTES:
             raise ValueError(f"may be {MAX_METADATA_BYTES:,} bytes of JSON at most")

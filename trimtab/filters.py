@@ -60,13 +60,13 @@ def key(value: Any) -> str:
     return "o"
 
 
-def flatten(value: Any, field: str = "") -> Iterator[tuple[str, Any]]:
+def flatten(value: Any, field: str | None = None) -> Iterator[tuple[str, Any]]:
     """Metadata as (field, value) pairs: nested fields get dotted names, and a list counts as each item."""
-    if field:
+    if field is not None:
         yield field, value
     if isinstance(value, dict):
         for name, inner in value.items():
-            yield from flatten(inner, f"{field}.{name}" if field else name)
+            yield from flatten(inner, name if field is None else f"{field}.{name}")
     elif isinstance(value, list):
         for item in value:
             yield from flatten(item, field)
@@ -95,6 +95,15 @@ def parse_filter(source: Mapping[str, Any] | None) -> Filter:
                 yield from (_condition(_text(name), operator, operand) for operator, operand in tests.items())
 
     return NO_FILTER if source is None else frozenset(parse(source, 1))
+
+
+def strays(filter: Filter, metadata: Mapping[str, Any]) -> bool:
+    """Whether a field that the filter limits to some values also holds another, as a list can."""
+    limits = [condition for condition in filter if isinstance(condition, OneOf)]
+    values = (
+        [(field, key(value)) for field, value in flatten(metadata) if not isinstance(value, list)] if limits else []
+    )
+    return any(field == limit.field and value not in limit.keys for limit in limits for field, value in values)
 
 
 def is_vacuous(filter: Filter) -> bool:

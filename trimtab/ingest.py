@@ -12,7 +12,7 @@ from trimtab.arrays import unit
 from trimtab.documents import Document, Passage
 from trimtab.encoder.encoder import Encoder, titled
 from trimtab.errors import Forbidden, InvalidInput
-from trimtab.filters import Filter
+from trimtab.filters import Filter, strays
 from trimtab.index.bitmaps import outside
 from trimtab.store import documents as stored
 from trimtab.store.database import Store, Transaction
@@ -20,6 +20,7 @@ from trimtab.store.database import Store, Transaction
 SAMPLED_VECTORS = 3  # of those that a batch brings, how many are made again and compared
 SAME_MODEL = 0.9  # the least cosine between two runs of one model on one text
 SAME_MODEL_CUT = 0.6  # the same, where we can embed only the start of the text
+_FOREIGN = "The metadata of '{}' must pass this key's filter, with no other values in its fields."
 _TAKEN = "The id '{}' is in use outside this key's filter. Choose another."
 
 
@@ -43,33 +44,37 @@ def ingest(
     if repeated := [id for id, count in Counter(ids).items() if count > 1]:
         raise InvalidInput(f"The id '{repeated[0]}' comes twice in the batch. Give each its own.", "documents")
 
-    ready: list[tuple[Document, Sequence[Passage]]] = []
-    fresh = []
-    with store.read(collection) as tx:
-        _require_inside(tx, confined, ids, _TAKEN)
-        known = stored.summaries(tx, ids)
-        for document in documents:
-            old = known.get(document.id)
-            if old is None or old.digest != document.digest():
-                fresh.append(document)
-            elif json.dumps(old.metadata) != json.dumps(document.metadata):  # to Python, 1 equals true
-                ready.append((document, stored.passages_of(tx, document.id)))
-
-    ready += _embed(encoder, fresh)
-    moved = [id for id, old in known.items() if old.source != source]
-    if ready or moved:
+    if foreign := [document.id for document in documents if strays(confined, document.metadata)]:
+        raise Forbidden(_FOREIGN.format(foreign[0]), "documents")
+    digests = {document.id: document.digest() for document in documents}
+    made: dict[str, list[Passage]] = {}
+    while True:
+        # Embedding is slow, so it is done outside the write lock, and again if a write has come between.
         with store.write(collection) as tx:
             _require_inside(tx, confined, ids, _TAKEN)
-            stored.put(tx, ready, source)
-            stored.set_source(tx, moved, source)
-            _require_inside(tx, confined, ids, "The metadata of '{}' must pass this key's filter.")
-    added = len(documents) - len(known)
-    return Ingested(added=added, replaced=len(ready) - added, unchanged=len(documents) - len(ready))
+            known = stored.summaries(tx, ids)
+            fresh = [d for d in documents if d.id not in known or known[d.id].digest != digests[d.id]]
+            if not (unembedded := [d for d in fresh if d.id not in made]):
+                batch = [(d, made[d.id]) for d in fresh] + [
+                    (d, stored.passages_of(tx, d.id))
+                    for d in documents
+                    if d.id in known and known[d.id].digest == digests[d.id] and _relabelled(d, known[d.id].metadata)
+                ]
+                stored.put(tx, batch, source)
+                stored.set_source(tx, [id for id, old in known.items() if old.source != source], source)
+                _require_inside(tx, confined, ids, _FOREIGN)
+                added = len(documents) - len(known)
+                return Ingested(added=added, replaced=len(batch) - added, unchanged=len(documents) - len(batch))
+        made |= {document.id: passages for document, passages in _embed(encoder, unembedded)}
+
+
+def _relabelled(document: Document, metadata: object) -> bool:
+    return json.dumps(document.metadata) != json.dumps(metadata)  # to Python, 1 equals true
 
 
 def _require_inside(tx: Transaction, confined: Filter, ids: Sequence[str], message: str) -> None:
-    if strays := outside(tx, confined, ids):
-        raise Forbidden(message.format(strays[0]), "documents")
+    if others := outside(tx, confined, ids):
+        raise Forbidden(message.format(others[0]), "documents")
 
 
 def plan(encoder: Encoder, documents: Sequence[Document]) -> list[list[tuple[int, int]]]:

@@ -15,7 +15,13 @@ MAX_QUERY_CHARACTERS = 20_000  # a quick first test; the real limit is the model
 class Input(BaseModel):
     """A misspelt field is an error, never silently ignored."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        extra="forbid",
+        allow_inf_nan=False,
+        frozen=True,
+        coerce_numbers_to_str=True,
+        str_max_length=10**7,  # any limit makes pydantic refuse broken Unicode
+    )
 
 
 def _not_blank(text: str) -> str:

@@ -74,12 +74,17 @@ class Traffic:
         with self._lock:
             firings, searches = self._firings, self._unlogged
             self._firings, self._unlogged = Counter(), []
-        if firings or self._retention:
+        if firings or searches:
             with self._view.store.write(self._view.collection) as tx:
                 rules.add_firings(tx, firings)
-                if self._retention:
-                    queries.add(tx, searches, guard=False)
-                    queries.forget(tx, guard=False, before=time.time() - self._retention)
+                queries.add(tx, searches, guard=False)
+        if self._retention:
+            self.forget_expired()
+
+    def forget_expired(self) -> None:
+        """Delete the logged searches that are past the retention, which is all of them if the log is off."""
+        with self._view.store.write(self._view.collection) as tx:
+            queries.forget(tx, guard=False, before=time.time() - self._retention)
 
     def _logged(self, id: str | None = None, limit: int | None = None) -> list[KnownQuery]:
         since = time.time() - self._retention if self._retention else 0

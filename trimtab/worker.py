@@ -37,6 +37,7 @@ class Worker:
 
     def _start(self) -> ProcessPoolExecutor:
         env = {"OMP_NUM_THREADS": str(self._threads), "OPENBLAS_NUM_THREADS": str(self._threads)}
+        env["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e18"  # loky would take a loaded model for a leak, and restart
         return ProcessPoolExecutor(1, initializer=_attach, initargs=(os.getpid(),), env=env)
 
 

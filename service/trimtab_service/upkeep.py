@@ -39,14 +39,16 @@ class Upkeep:
                     self.not_ready = None
                     with _surviving(f"Upkeep of '{collection.name}'"):
                         collection.traffic.flush()
+                        review_documents(collection.view)  # in case a writer died before it could
                         self._learn_when_quiet(collection)
 
     def _warm_up(self) -> None:
         """A broken collection is logged and answers with its error, while the others are served."""
         for collection in self._trimtab.collections():
             with _surviving(f"Loading '{collection.name}'"):
-                review_documents(collection.view)  # in case a crash came between a write and its review
                 collection.view.catch_up()
+                collection.traffic.forget_expired()
+                review_documents(collection.view)
                 _ = collection.view.encoder.neutral
         if not self._trimtab.names():
             try:

@@ -70,6 +70,8 @@ def test_a_tenant_cant_read_overwrite_or_delete_anothers_document(server, trimta
     assert tenant.post(f"{C}/delete", json={"filter": {"word": "python"}}).json() == {"deleted": 0}
     assert add(id=theirs.id, metadata={"word": "java"}) == add(**theirs.model_dump()) == 403
     assert add(id="new", metadata={"word": "python"}) == add(id="new") == 403
+    assert add(id="new", metadata={"word": ["java", "python"]}) == 403
+    assert tenant.get(C).json()["documents"] == 25
     assert add(id="new", text=theirs.text, metadata={"word": "java"}) == 200
     assert tenant.post(f"{C}/purge", json={"id": "new"}).is_success
     assert tenant.delete(C).status_code == 403

@@ -41,7 +41,7 @@ class Frame:
             return x
         move = np.zeros(x.shape)
         if scaled := sorted(j for j, scale in steering.scale.items() if scale != 1):
-            factors = np.array([steering.scale[j] - 1 for j in scaled])
+            factors = np.array([min(steering.scale[j], 1e9) - 1 for j in scaled])
             move += (factors * self.activations(x)[..., scaled]) @ self.atoms[scaled]
         if added := sorted(steering.add):
             move += STEP * np.array([steering.add[j] for j in added]) @ self.atoms[added]

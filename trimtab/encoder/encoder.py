@@ -11,6 +11,7 @@ from tokenizers import Tokenizer
 from trimtab.arrays import Floats
 from trimtab.encoder.spec import Spec
 from trimtab.errors import InvalidInput
+from trimtab.progress import Progress
 
 _UNRELATED = (
     "train times to the airport",
@@ -62,6 +63,14 @@ class Encoder:
         if not texts:
             return np.empty((0, self.dimensions), np.float32)
         return self.runtime.run(self.tokenize(texts, prefix, truncate=truncate))
+
+    def embed_many(self, texts: Sequence[str], prefix: str, progress: Progress, stage: str) -> Floats:
+        """`embed` for offline work: it reports its progress, and cuts what is too long."""
+        vectors = np.empty((len(texts), self.dimensions), np.float32)
+        for start in range(0, len(texts), 64):
+            vectors[start : start + 64] = self.embed(texts[start : start + 64], prefix, truncate=True)
+            progress(stage, min(start + 64, len(texts)), len(texts))
+        return vectors
 
     def tokenize(self, texts: Sequence[str], prefix: str, *, truncate: bool = False) -> list[Input]:
         inputs = []

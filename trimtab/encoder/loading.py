@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -25,8 +26,8 @@ log = logging.getLogger(__name__)
 
 def model_name(model: str) -> str:
     """The one spelling of a model: a folder's absolute path, or a full hub name."""
-    if (folder := Path(model).expanduser()).is_dir():
-        return str(folder.resolve())
+    if os.path.isdir(folder := os.path.expanduser(model)):  # noqa: PTH111, PTH112 (these two never raise)
+        return str(Path(folder).resolve())
     return model if "/" in model else f"sentence-transformers/{model}"
 
 

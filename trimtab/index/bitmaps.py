@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from trimtab.filters import AnyOf, Condition, Filter, Not
 from trimtab.index.vectors import Bitmap
 from trimtab.store import documents
-from trimtab.store.database import Store, Transaction
+from trimtab.store.database import Transaction
 
 CACHED_FILTERS = 256
 
@@ -18,28 +18,26 @@ CACHED_FILTERS = 256
 class Bitmaps:
     """A passage's metadata never changes, so a cached bitmap only ever needs extending to newer ids."""
 
-    def __init__(self, store: Store, collection: int) -> None:
-        self._store, self._collection = store, collection
+    def __init__(self) -> None:
         self._cache: OrderedDict[Filter, tuple[int, Bitmap]] = OrderedDict()
         self._lock = threading.Lock()
 
-    def passing(self, filter: Filter, size: int) -> Bitmap | None:
-        """A bitmap that covers at least the ids below `size`, or None where there is no filter."""
-        if not filter:
-            return None
-        known, bitmap = self._cache.get(filter, (0, np.zeros(1, np.uint8)))
-        if known < size:
-            with self._store.read(self._collection) as tx:
-                size = tx.state().next_passage
-                newer = evaluate(tx, filter, known, size)
-            bits = np.concatenate([np.unpackbits(bitmap, count=known, bitorder="little"), newer], dtype=np.uint8)
-            known, bitmap = size, np.packbits(bits, bitorder="little")
+    def cached(self, filter: Filter) -> tuple[int, Bitmap]:
+        """How many passage ids are known for a filter, and their bitmap."""
         with self._lock:
-            self._cache[filter] = known, bitmap
-            self._cache.move_to_end(filter)
+            entry = self._cache[filter] = self._cache.pop(filter, (0, np.zeros(1, np.uint8)))
             if len(self._cache) > CACHED_FILTERS:
                 self._cache.popitem(last=False)
-        return bitmap
+            return entry
+
+    def extend(self, tx: Transaction, filter: Filter, size: int) -> tuple[int, Bitmap]:
+        known, bitmap = self.cached(filter)
+        if known < size:
+            older = np.unpackbits(bitmap, count=known, bitorder="little").astype(bool)
+            bitmap = np.packbits(np.concatenate([older, evaluate(tx, filter, known, size)]), bitorder="little")
+            with self._lock:
+                self._cache[filter] = size, bitmap
+        return size, bitmap
 
 
 def outside(tx: Transaction, filter: Filter, ids: Sequence[str]) -> list[str]:

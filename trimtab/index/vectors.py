@@ -35,6 +35,7 @@ class Index:
         self._documents: dict[int, str] = {}
         self._passages: dict[str, list[int]] = {}
         self._lock = RWLockFair()
+        self.next_id = 0  # ids are added in rising order
 
     def __len__(self) -> int:
         return len(self._documents)
@@ -51,6 +52,7 @@ class Index:
                     self._passages.pop(self._documents.pop(id), None)
             for ids, documents, vectors in added:
                 self._faiss.add_with_ids(vectors, ids)
+                self.next_id = int(ids[-1]) + 1
                 for id, document in zip(ids.tolist(), documents, strict=True):
                     self._documents[id] = document
                     self._passages.setdefault(document, []).append(id)

@@ -1,13 +1,13 @@
 """What an operator does with a collection's rules."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from trimtab.errors import Conflict, InvalidInput, NotFound, Unsatisfiable
 from trimtab.filters import NO_FILTER, Filter
-from trimtab.inputs import Input, Name, validated
+from trimtab.inputs import Input, validated
 from trimtab.progress import Progress, silent
 from trimtab.rules.book import Rulebook
 from trimtab.rules.drafting import draft, merge, refined_by, require_placed
@@ -32,7 +32,10 @@ class Saved(RuleInfo):
 
 
 class Exported(Intent):
-    id: Name | None = None
+    id: Annotated[str, Field(pattern=r"^(r[0-9a-f]{10}|mined-c[0-9a-f]+-[0-9]+)$")] | None = None
+
+    def intent(self) -> Intent:
+        return Intent.model_construct(**{name: getattr(self, name) for name in Intent.model_fields})
 
 
 class RuleFile(Input):
@@ -149,7 +152,7 @@ class Rules:
         with self._view.store.write(self._view.collection) as tx:
             book = self._view.catch_up()
             for number, entry in enumerate(file.rules):
-                intent = Intent.model_construct(**{name: getattr(entry, name) for name in Intent.model_fields})
+                intent = entry.intent()
                 try:
                     old = book.rules.get(entry.id or "") or refined_by(book, intent)
                     if old and old.intent == intent:

@@ -11,6 +11,7 @@ from trimtab.concepts.catalogue import Catalogue
 from trimtab.concepts.steering import Steering
 from trimtab.filters import Filter
 from trimtab.rules.rule import Rule
+from trimtab.rules.senses import keeps_sense
 from trimtab.rules.wording import SAME_WORDS, Known, Wording, objection
 
 NEAREST = 32  # how many eligible triggers have their words compared with a search's
@@ -120,7 +121,8 @@ class Rulebook:
             return None
         if rule.intent.scope == "exact":
             return "its scope is the exact query"
-        return objection(trigger, search, similarity, self.known)
+        same_sense = trigger is rule.triggers[0] and keeps_sense(rule, x)
+        return objection(trigger, search, similarity, self.known, same_sense)
 
     @cached_property
     def _triggers(self) -> tuple[list[tuple[Rule, Wording]], Floats, Floats, dict[str, list[int]]]:

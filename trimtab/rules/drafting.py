@@ -9,11 +9,13 @@ from trimtab.arrays import Floats
 from trimtab.concepts.catalogue import Catalogue
 from trimtab.errors import Conflict, InvalidInput, Unsatisfiable
 from trimtab.filters import parse_filter
+from trimtab.inputs import validated
 from trimtab.rules.book import Rulebook
 from trimtab.rules.intent import Intent
 from trimtab.rules.rule import Record, Rule, trigger_texts
+from trimtab.rules.senses import SENSE_POOL, sense_axes
 from trimtab.rules.targets import Anchor, anchor, require
-from trimtab.rules.wording import canonical
+from trimtab.rules.wording import Wording, canonical
 from trimtab.view import View
 
 
@@ -33,9 +35,12 @@ def draft(view: View, catalogue: Catalogue, intent: Intent, old: Rule | None = N
     for side in ("prefer", "avoid"):
         pairs = zip(getattr(old.intent, side), old.vectors[side], strict=True) if old else []
         tied = {target: Anchor(target, vector) for target, vector in pairs}
-        anchors = [tied.get(target) or anchor(view, target, x, filter, side) for target in getattr(intent, side)]
+        given = (tied.get(target) or anchor(view, target, x, filter, side) for target in getattr(intent, side))
+        anchors = list({a.target: a for a in given}.values())
         changes[side] = [a.target for a in anchors]
         vectors[side] = np.array([a.vector for a in anchors], np.float32).reshape(-1, len(x))
+    if intent.query and Wording(intent.query).bare:
+        vectors["senses"] = sense_axes(view.rank(x, SENSE_POOL, filter), len(x))
     if intent.concept:
         catalogue.position(intent.concept)
     elif intent.scope == "concept":
@@ -93,7 +98,7 @@ def merge(old: Rule, new: Intent) -> Intent:
         changes[side] = kept + [t for t in getattr(new, side) if t.id not in ids and t not in kept]
     for name in ("pin", "hide", "also_fire_for", "never_fire_for"):
         changes[name] = list(dict.fromkeys(getattr(old.intent, name) + getattr(new, name)))
-    merged = old.intent.model_copy(update=changes)
+    merged = validated(Intent, {**dict(old.intent), **changes})
     if not new.contradiction() and (reason := merged.contradiction()):
         raise Conflict(f"This contradicts rule {old.id}, for the same query: {reason} Edit or delete that rule.")
     return merged

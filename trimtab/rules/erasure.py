@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from trimtab.filters import Filter, parse_filter
 from trimtab.rules.intent import Intent, Target
 from trimtab.rules.review import recheck
 from trimtab.rules.rule import Solution
@@ -12,10 +13,11 @@ from trimtab.view import View
 _SIDES = ("prefer", "avoid")
 
 
-def erase(tx: Transaction, view: View, id: str, text: str) -> bool:
+def erase(tx: Transaction, view: View, id: str, text: str, confined: Filter) -> bool:
     """Drop the document, and any free text equal to `text`, from every intent past and present; say if any had it.
 
-    A rule that has nothing left to do is deleted, and the rest are solved again.
+    A rule that has nothing left to do is deleted, and the rest are solved again. A caller that is
+    `confined` reaches only the intents whose filter carries its own.
     """
     book, events = view.catch_up(), rules.history(tx, limit=None)
     past = [(event.rule, intent) for event in events for intent in (event.before, event.after) if intent]
@@ -27,6 +29,8 @@ def erase(tx: Transaction, view: View, id: str, text: str) -> bool:
         return (rule, target.text) not in quoted and not (target.id is None and target.text == text.strip())
 
     def cleaned(rule: str | None, intent: Intent) -> Intent:
+        if not confined <= parse_filter(intent.filter):
+            return intent
         return intent.model_copy(update={s: [t for t in getattr(intent, s) if kept(rule, t)] for s in _SIDES})
 
     for event in events:

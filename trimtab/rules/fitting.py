@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from pydantic import ValidationError
 
 from trimtab.arrays import Floats, unit
 from trimtab.concepts.catalogue import Edit
@@ -29,7 +30,10 @@ def fit(view: View, book: Rulebook, rule: Rule) -> Rule:
     rule, problem = pose(view, book, rule)
     method = paper.solve if rule.intent.method == "paper" else solver.solve
     steering, strength = method(problem, rule.intent.strength)
-    solution = Solution(edits=catalogue.edits(steering), strength=strength)
+    try:
+        solution = Solution(edits=catalogue.edits(steering), strength=strength)
+    except ValidationError:
+        raise Unsatisfiable("it would take edits past their limits") from None
     return _watching(_with_steering(rule, solution, steering, book), problem, steering)
 
 

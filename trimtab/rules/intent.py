@@ -55,7 +55,7 @@ class Intent(Input):
     hide: list[Name] = Field([], max_length=MAX_TARGETS, description="Documents that never come.")
     edits: list[Steer] = Field([], max_length=MAX_CONCEPTS, description="In place of prefer and avoid.")
     method: Method = "concepts"
-    strength: float | None = Field(None, gt=0, le=100, description="Overrides the step, or the paper's λ.")
+    strength: float | None = Field(None, ge=0.01, le=32, description="Overrides the step, or the paper's λ.")
 
     scope: Scope = "similar"
     concept: str | None = Field(None, description="What fires a rule of scope 'concept'.")
@@ -69,7 +69,7 @@ class Intent(Input):
     note: str = Field("", max_length=10_000)
     author: str = Field("", max_length=200)
 
-    @field_validator("prefer", "avoid", "pin", "hide", "also_fire_for", "never_fire_for")
+    @field_validator("pin", "hide", "also_fire_for", "never_fire_for")
     @classmethod
     def _once_each(cls, items: list[Any]) -> list[Any]:
         return list(dict.fromkeys(items))

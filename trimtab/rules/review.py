@@ -15,10 +15,11 @@ from trimtab.view import View
 
 def review_documents(view: View) -> None:
     """Check the rules that the writes since the last review could have unseated, by whichever process."""
+    with view.store.read(view.collection) as tx:
+        if not tx.changes_since(tx.state().reviewed).documents:
+            return
     with view.store.write(view.collection) as tx:
         state = tx.state()
-        if state.reviewed == state.version:
-            return
         if rules.count(tx):
             book, change = view.catch_up(), tx.changes_since(state.reviewed)
             solved = [rule for rule in book.rules.values() if rule.solved]

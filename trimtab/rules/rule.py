@@ -41,7 +41,7 @@ class Record(BaseModel, frozen=True):
 class Rule:
     record: Record
     vectors: dict[str, Floats] = field(repr=False)
-    """Rows for `triggers`, `never`, `prefer` and `avoid`; the unnamed `shift`; the steered query, `probe`."""
+    """Rows for `triggers`, `never`, `prefer`, `avoid` and `senses`; the unnamed `shift`; the steered query, `probe`."""
 
     @property
     def id(self) -> str:

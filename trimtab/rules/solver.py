@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from trimtab.arrays import Floats, largest, unit
+from trimtab.concepts.frame import CAP
 from trimtab.concepts.steering import Steering
 from trimtab.errors import Unsatisfiable
 from trimtab.rules.intent import MAX_CONCEPTS
@@ -33,6 +34,7 @@ def solve(problem: Problem, strength: float | None) -> tuple[Steering, float]:
     meant = meant + KIN_WEIGHT * (kin.mean(axis=0) - meant) if len(kin) else meant
     step = strength or _step(problem, liked, disliked)
     ideal = x + step * (meant - AVOID_WEIGHT * disliked if liked.any() else -AVOID_WEIGHT * meant)
+    ideal = x + (ideal - x) * min(1, (CAP - 1) / max(float(np.linalg.norm(ideal - x)), 1e-9))
     ideal = ideal + _least_shift(problem, ideal, pool, MARGINS[0])
 
     # Only concepts that stand out in these texts are used, so that the names make sense to the operator.
@@ -86,5 +88,8 @@ def _least_shift(problem: Problem, query: Floats, pool: Floats, margin: float) -
     worst = largest(short, 500)
     # Least-distance programming (Lawson and Hanson), which comes down to non-negative least squares.
     system, target = np.vstack([gaps[worst].T, short[worst]]), np.append(np.zeros(len(query)), 1)
-    residual = system @ nnls(system, target, maxiter=50 * len(worst))[0] - target
+    try:
+        residual = system @ nnls(system, target, maxiter=50 * len(worst))[0] - target
+    except RuntimeError:  # it didn't converge, which is as good as no solution
+        return np.zeros_like(query)
     return (-residual[:-1] / residual[-1] if residual[-1] < -0.01 else np.zeros_like(query)).astype(np.float32)

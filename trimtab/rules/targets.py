@@ -25,7 +25,7 @@ def anchor(view: View, target: Target, x: Floats, filter: Filter, side: str) -> 
     """Tie a newly given target to a passage: for a bare id, the document's best one for the query `x`."""
     if target.text is not None:
         prefix = view.encoder.identity.document_prefix
-        return Anchor(target, view.encoder.embed([target.text], prefix, truncate=target.id is not None)[0])
+        return Anchor(target, view.encoder.embed([target.text], prefix, truncate=True)[0])
     best = require(view, str(target.id), x, filter, side)
     if not (row := view.texts([best.passage]).get(best.passage)):
         raise Conflict(f"Document '{target.id}' has just changed. Try again.", side)

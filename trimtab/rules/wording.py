@@ -16,10 +16,11 @@ from trimtab.rules import lexicon
 
 # The similarity needed, where 0 is that of unrelated queries and 1 that of equal ones, if the search ...
 SAME_WORDS = 0.4  # has the rule's words and no others, but for typos and chat
-IN_TALK = 0.5  # has them in a clause of their own, amid talk
+IN_TALK = 0.45  # has them in a clause of their own, amid talk
 FEWER_WORDS = 0.75  # leaves some out
 OTHER_WORDS = 0.85  # swaps or adds some
 HARDLY_CHANGED = 0.95  # adds some to a query of one or two
+SHORTEST_TYPO = 5  # letters
 
 Known = Callable[[str], bool]
 
@@ -53,13 +54,21 @@ class Wording:
         names = [] if self.text.isupper() else _NAME.findall(self.text)
         return {w for w in self.terms if _CODE.fullmatch(w)} | ({name.casefold() for name in names} & {*self.terms})
 
+    @property
+    def bare(self) -> bool:
+        """Whether it is just a name or two, with no question around them."""
+        return len(self.words) < 3 and self.words == self.terms
+
     @cached_property
     def clauses(self) -> list[list[str]]:
         return [words for clause in _CLAUSE_END.split(self.text) if (words := _split(clause))]
 
 
-def objection(rule: Wording, search: Wording, similarity: float, known: Known) -> str | None:
-    """Why `search` is not a rewording of `rule`, or None if it is. `known` tells real words from typos."""
+def objection(rule: Wording, search: Wording, similarity: float, known: Known, same_sense: bool = False) -> str | None:
+    """Why `search` is not a rewording of `rule`, or None if it is. `known` tells real words from typos, and
+    `same_sense` that the search favours no other results than the rule's bare query does."""
+    if len(topical := _topical(rule.terms)) == 1 and len(topical[0]) < SHORTEST_TYPO:
+        known = bool  # with nothing else to go by, one letter's difference in a short word makes another word
     if absent := rule.codes - set(search.words):
         return f"the search doesn't have '{min(absent)}'"
     missing, extra = _unmatched(rule.terms, search.terms, known)
@@ -70,7 +79,7 @@ def objection(rule: Wording, search: Wording, similarity: float, known: Known) -
         needed = OTHER_WORDS if extra else FEWER_WORDS
     elif not (narrowing := _topical(extra)):
         needed = SAME_WORDS
-    elif _amid_talk(rule, search, known):
+    elif _amid_talk(rule, search, known) or (same_sense and _mentions(rule, search)):
         needed = IN_TALK
     elif _extends_code(rule, search, narrowing) or (len(rule.terms) < 3 and similarity < HARDLY_CHANGED):
         # A word added to a short query usually picks a sense, and the searcher's pick must stand.
@@ -78,6 +87,12 @@ def objection(rule: Wording, search: Wording, similarity: float, known: Known) -
     else:
         needed = OTHER_WORDS
     return None if similarity >= needed else f"the similarity is {similarity:.2f}, and {needed} is needed"
+
+
+def _mentions(rule: Wording, search: Wording) -> bool:
+    """Whether the search is a sentence, as opposed to keywords, and adds no code to the rule's."""
+    sentence = len(search.words) >= len(rule.words) + 2 and len(_topical(search.terms)) < len(search.words)
+    return sentence and not _extends_code(rule, search, [t for t in search.terms if t not in rule.terms])
 
 
 def _extends_code(rule: Wording, search: Wording, added: list[str]) -> bool:

@@ -48,6 +48,7 @@ def _copy(source: Connection, target: Connection) -> list[str]:
     rows = source.execute(select(collections)).all()
     if taken := {row.name for row in rows} & set(target.scalars(select(collections.c.name))):
         raise Conflict(f"The collection '{min(taken)}' is here already. Drop it, or restore into a new data folder.")
+    unused = not (target.execute(select(collections)).first() or target.execute(select(keys)).first())
     # New ids, so that no running server takes a restored collection for one that it has in memory.
     ids = {}
     for row in rows:
@@ -57,7 +58,7 @@ def _copy(source: Connection, target: Connection) -> list[str]:
         if "collection" in table.c:
             for chunk in source.execute(select(table)).partitions(1000):
                 target.execute(table.insert(), [{**row._asdict(), "collection": ids[row.collection]} for row in chunk])
-    known = set(target.scalars(select(keys.c.digest)))
-    for key in source.execute(select(keys).where(keys.c.digest.not_in(known))):
+    # In a folder that is in use, old keys could be ones that have been revoked since.
+    for key in source.execute(select(keys)) if unused else []:
         target.execute(keys.insert().values(key._asdict()))
     return [row.name for row in rows]

@@ -40,6 +40,8 @@ def from_blobs(blobs: Sequence[bytes]) -> Floats:
 
 def put(tx: Transaction, batch: Sequence[tuple[Document, Sequence[Passage]]], source: str = "") -> None:
     """Add documents, replacing any with the same ids."""
+    if not batch:
+        return
     delete(tx, [document.id for document, _ in batch])
     first = number = tx.state().next_passage
     owner = {"collection": tx.collection}
@@ -134,7 +136,9 @@ def texts(tx: Transaction, ids: Sequence[int]) -> dict[int, Row[Any]]:
 def vectors_from(tx: Transaction, first: int) -> Iterator[Rows]:
     """Every passage whose id is `first` or later, a chunk at a time."""
     query = select(*passages.c["id", "document", "vector"])
-    result = tx.db.execute(query.where(passages.c.collection == tx.collection, passages.c.id >= first))
+    result = tx.db.execute(
+        query.where(passages.c.collection == tx.collection, passages.c.id >= first).order_by(passages.c.id)
+    )
     for rows in result.partitions(_CHUNK):
         ids, owners, blobs = zip(*rows, strict=True)
         yield Rows(np.array(ids, np.int64), list(owners), from_blobs(blobs))
@@ -145,6 +149,12 @@ def counts(tx: Transaction) -> tuple[int, int]:
     query = select(func.count(passages.c.document.distinct()), func.count())
     document_count, passage_count = tx.db.execute(query.where(passages.c.collection == tx.collection)).one()
     return document_count, passage_count
+
+
+def owners(tx: Transaction) -> Iterator[tuple[int, str]]:
+    """Each passage's id and document."""
+    rows = tx.db.execute(select(passages.c.id, passages.c.document).where(passages.c.collection == tx.collection))
+    return ((id, document) for id, document in rows)
 
 
 def matching(tx: Transaction, condition: OneOf | Range | Exists, first: int, end: int) -> Ints:

@@ -8,6 +8,7 @@ import safetensors.numpy
 from pydantic import BaseModel
 from sqlalchemy import func, select
 
+from trimtab.inputs import validated
 from trimtab.rules.intent import Intent
 from trimtab.rules.rule import Record, Rule
 from trimtab.store.database import Transaction
@@ -42,6 +43,7 @@ def count(tx: Transaction) -> int:
 
 def put(tx: Transaction, rule: Rule) -> None:
     values = {"record": rule.record.model_dump(mode="json"), "vectors": safetensors.numpy.save(rule.vectors)}
+    validated(Record, values["record"])  # a record that can't be read back would stop the whole collection
     same = (rules.c.collection == tx.collection) & (rules.c.id == rule.id)
     if not tx.db.execute(rules.update().where(same).values(values)).rowcount:
         tx.db.execute(rules.insert().values(collection=tx.collection, id=rule.id, **values))

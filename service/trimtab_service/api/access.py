@@ -10,6 +10,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from trimtab import Trimtab
+from trimtab.errors import StoreUnavailable
 from trimtab.keys import Key, digest, load_keys
 from trimtab_service.api.errors import failure
 
@@ -43,7 +44,10 @@ class Access:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and scope["path"] not in PROBES:
-            verdict = self._identify(Headers(scope=scope))
+            try:
+                verdict = self._identify(Headers(scope=scope))
+            except StoreUnavailable as error:
+                verdict = failure(503, str(error))
             if isinstance(verdict, Response):
                 return await verdict(scope, receive, send)
             scope["key"] = verdict

@@ -20,7 +20,9 @@ class Collections(BaseModel):
 
 @router.get("")
 def list_collections(caller: Searcher) -> Collections:
-    return Collections(collections=[c.info() for c in caller.trimtab.collections() if caller.opens(c.name)])
+    return Collections(
+        collections=[c.info(caller.confined) for c in caller.trimtab.collections() if caller.opens(c.name)]
+    )
 
 
 @router.put("/{collection}")
@@ -28,12 +30,14 @@ def create_collection(caller: Writer, collection: str, body: NewCollection | Non
     """Make the collection if it isn't there."""
     model = body.model if body else None
     exists = caller.allowed(collection) in caller.trimtab.names()  # then the model is only compared, never loaded
-    return caller.trimtab.create(collection, caller.permitted(model) if model and not exists else model).info()
+    return caller.trimtab.create(collection, caller.permitted(model) if model and not exists else model).info(
+        caller.confined
+    )
 
 
 @router.get("/{collection}")
 def get_collection(caller: Searcher, collection: str) -> CollectionInfo:
-    return caller.collection(collection).info()
+    return caller.collection(collection).info(caller.confined)
 
 
 @router.delete("/{collection}")

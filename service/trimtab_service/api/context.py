@@ -1,6 +1,7 @@
 """What a route knows of its caller. These are coroutines, which spares each request a thread."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, get_args
@@ -77,7 +78,7 @@ def _with_role(role: Role, *, whole: bool = False) -> Callable[[Request], Awaita
 
 
 async def _take_turn(request: Request) -> AsyncIterator[None]:
-    async with request.app.state.bulk:
+    async with nullcontext() if request.method == "GET" else request.app.state.bulk:
         yield
 
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
+from starlette.convertors import PathConvertor, register_url_convertor
 
 from trimtab import Document
 from trimtab.ingest import Ingested
@@ -12,6 +13,12 @@ from trimtab_service.api.context import BULK, Admin, Searcher, Writer
 
 MAX_BATCH = 10_000
 
+
+class _Anything(PathConvertor):
+    regex = "(?s:.*)"  # Starlette's own stops at a line break, and would take "a\\n" for "a"
+
+
+register_url_convertor("anything", _Anything())
 router = APIRouter(prefix="/v1/collections/{collection}", tags=["documents"])
 
 
@@ -54,12 +61,12 @@ def list_documents(
     return DocumentPage(documents=found[:limit], next=found[limit - 1].id if len(found) > limit else None)
 
 
-@router.get("/documents/{id:path}")
+@router.get("/documents/{id:anything}")
 def get_document(caller: Searcher, collection: str, id: str) -> Document:
     return caller.collection(collection).get(id, caller.confined)
 
 
-@router.delete("/documents/{id:path}", dependencies=BULK)
+@router.delete("/documents/{id:anything}", dependencies=BULK)
 def delete_document(caller: Writer, collection: str, id: str) -> Document:
     return caller.collection(collection).delete(id, caller.confined)
 

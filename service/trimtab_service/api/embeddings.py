@@ -1,9 +1,11 @@
 """OpenAI's embeddings route, with steering."""
 
 import base64
+from contextlib import nullcontext
 from typing import Any, Literal, Self
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
+from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field, field_validator, model_validator
 
 from trimtab.concepts.catalogue import Steer
@@ -11,7 +13,7 @@ from trimtab.embeddings import shorten, steer_queries
 from trimtab.inputs import Input, Name, Query
 from trimtab.steer import MAX_STEER
 from trimtab.store.documents import to_blob
-from trimtab_service.api.context import Searcher
+from trimtab_service.api.context import Caller, Searcher
 
 router = APIRouter(tags=["embeddings"])
 
@@ -63,8 +65,13 @@ class Embeddings(BaseModel):
 
 
 @router.post("/v1/embeddings")
-def embed(caller: Searcher, body: EmbeddingRequest) -> Embeddings:
+async def embed(request: Request, caller: Searcher, body: EmbeddingRequest) -> Embeddings:
     """Unit vectors. Documents are never steered."""
+    async with request.app.state.bulk if len(body.input) > 1 else nullcontext():
+        return await run_in_threadpool(_embed, caller, body)
+
+
+def _embed(caller: Caller, body: EmbeddingRequest) -> Embeddings:
     if body.collection:
         view = caller.collection(body.collection).view
         encoder, book = caller.trimtab.encoder_of(body.collection, body.model), view.catch_up()

@@ -15,7 +15,7 @@ def backup(file: Path, data: Data = None) -> None:
 
 
 def restore(file: Path, data: Data = None) -> None:
-    """Add a backup's collections and keys to the data folder, all or none. It overwrites nothing."""
+    """Add a backup's collections to the data folder, and to a new folder its keys. It overwrites nothing."""
     from trimtab.store.backup import restore_into
 
     results.print(f"Restored: {', '.join(restore_into(settings(data).data, file)) or 'no collections'}.")

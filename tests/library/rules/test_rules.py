@@ -165,6 +165,12 @@ def test_also_and_never_and_the_reasons_for_a_near_miss(sample):
         assert reason in results.explanation.near_misses[0].reason
 
 
+def test_a_name_in_any_sentence_fires_unless_the_sentence_picks_a_sense(sample):
+    sample.correct("java", prefer=["java-coffee-2"], avoid=["java-language-1"])
+    queries = ["have you heard of java", "find hotels in java", "how do I compile java"]
+    assert [len(sample.search(query).rules_applied) for query in queries] == [1, 0, 0]
+
+
 def test_a_rule_with_a_filter_leaves_other_tenants_alone(sample):
     mine, theirs = {"word": "java"}, {"word": {"$ne": "java"}}
     before = [sample.search("java", filter=filter, explain=True) for filter in (theirs, None)]

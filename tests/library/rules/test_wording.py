@@ -47,6 +47,7 @@ def test_a_rewording_fires(verdict, rule, search):
         ("convert pdf to word", "convert word to pdf", "from 'word'"),
         ("when was Mozart born", "where was Mozart born", "'where' for 'when'"),
         ("jaguar", "jaguar car", "narrows"),
+        ("what is wwa", "what is gwa", "similarity"),
         ("java", "lava", "similarity"),
     ],
 )
