@@ -14,7 +14,7 @@ MAX_DIGITS = 15  # more than a float holds, and so a code
 _BOOLEANS = {"true": True, "false": False}
 _MISSING = {"", "n/a", "#n/a", "na", "nan", "null", "none", "-"}
 _CODES = {"id", "code", "zip", "zipcode", "postcode", "sku", "isbn", "ean", "upc", "phone", "version"}
-_LOCAL_DATE = re.compile(r"\d\d?[./ -](\d\d?|[A-Z][a-z]{2})[./ -]\d{4}( .*)?")
+_LOCAL_DATE = re.compile(r"(\d\d?[./ -](\d\d?|[A-Z][a-z]{2})[./ -]\d{4}|\d{4}/\d\d?/\d\d?)( .*)?")
 _THOUSAND_OR_FRACTION = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 

@@ -41,7 +41,7 @@ class Columns:
             if not choice:
                 raise InvalidInput(
                     f"{place} has no '{role}' column. Its columns are: {listed(columns)}. Name it with "
-                    f"--{role}-column{otherwise}."
+                    f"--{role}-column{otherwise}. If the file holds no documents, --exclude it."
                 )
             return choice[0]
 

@@ -56,7 +56,8 @@ def _markdown(path: Path, encoding: str) -> Page:
 
 
 def _html(path: Path, encoding: str) -> Page:
-    from bs4 import BeautifulSoup, NavigableString, ParserRejectedMarkup, UnusualUsageWarning
+    from bs4 import BeautifulSoup, ParserRejectedMarkup, UnusualUsageWarning
+    from bs4.element import NavigableString
 
     try:
         with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):

@@ -129,8 +129,13 @@ def open_table(
 
 
 def _reader(lines: Iterable[str], separator: str, quoted: bool) -> "Reader":
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    return csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
+    return csv.reader(
+        lines,
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=True,
+    )
 
 
 def _leading_rows(head: Sequence[str], separator: str) -> list[Row]:
