@@ -121,6 +121,11 @@ def test_partial_and_stand_in_sets_are_marked(evaluated):
     assert "MTEB has 1,379" in html and "Mean*" in html and "<svg" in html
 
 
+def test_the_side_that_runs_mteb_does_not_import_faiss(worker, local):
+    assert len(worker.call(f"{EXAMINER}:ask", Source("search", local)).rankings) == 1
+    assert not worker.call("builtins:eval", "'faiss' in __import__('sys').modules")
+
+
 def test_complete_sets_are_known_by_their_size(worker, shared_data):
     for given, name in {"sick-r": "SICK-R", "banking77": "Banking77Classification", "NFCorpus": "NFCorpus"}.items():
         task = worker.call(f"{EXAMINER}:describe", Source(given, shared_data))

@@ -41,8 +41,7 @@ def test_a_missing_extra_gives_the_install_command(monkeypatch):
         require_extra()
 
 
-def test_faiss_and_mteb_are_never_imported_together():
-    for modules, absent in ((["mteb_tasks.report", "triplets.report"], "mteb"), (["mteb_tasks.examiner"], "faiss")):
-        imports = "; ".join(f"import trimtab_evaluation.{module}" for module in modules)
-        loaded = subprocess.check_output([sys.executable, "-c", f"{imports}; import sys; print(*sys.modules)"]).split()
-        assert absent.encode() not in loaded and not {b"torch", b"faiss"} <= {*loaded}
+def test_the_side_that_holds_faiss_imports_neither_mteb_nor_torch():
+    code = "import sys, trimtab_evaluation.mteb_tasks.report, trimtab_evaluation.triplets.report; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert loaded & {"faiss", "mteb", "torch"} == {"faiss"}

@@ -17,11 +17,13 @@ def search(
     ranking: Ranking, vectors: Mapping[Text, Floats], selections: Mapping[Text, Selection], view: View | None
 ) -> Run:
     """Rank each query's documents. With a collection's `view`, the pins and hides of `selections` apply too."""
+    dimensions = len(next(iter(vectors.values())))
 
-    def indexed(ids: Iterable[str], dimensions: int) -> Index:
+    def indexed(ids: Iterable[str]) -> Index:
         index, present = Index(dimensions), [id for id in ids if id in ranking.documents]
-        rows = np.array([vectors["document", ranking.documents[id]] for id in present], np.float32)
-        index.apply([], [(np.arange(len(present)), present, rows.reshape(-1, dimensions))])
+        if present:
+            rows = np.stack([vectors["document", ranking.documents[id]] for id in present])
+            index.apply([], [(np.arange(len(present)), present, rows)])
         return index
 
     def top(index: Index, query: Text) -> list[Match]:
@@ -31,11 +33,10 @@ def search(
         over_task.index = index
         return over_task.rank(vectors[query], ranking.depth, parse_filter(None), selections[query])
 
-    dimensions = len(next(iter(vectors.values())))
-    whole = indexed([] if ranking.candidates else ranking.documents, dimensions)
+    whole = indexed([] if ranking.candidates else ranking.documents)
     run = {}
     for id, text in ranking.queries.items():
-        matches = top(indexed(ranking.candidates[id], dimensions) if ranking.candidates else whole, ("query", text))
+        matches = top(indexed(ranking.candidates[id]) if ranking.candidates else whole, ("query", text))
         # mteb sorts by score. Places keep the product's order, pins and ties included.
         run[id] = {match.document: float(len(matches) - place) for place, match in enumerate(matches)}
     return run

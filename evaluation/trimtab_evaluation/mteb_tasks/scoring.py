@@ -116,8 +116,10 @@ class _Exam:
 
     @cached_property
     def _learned(self) -> list[int]:
-        """The rows that concepts are learned from. As in a collection, a search task's queries are not among them."""
-        return self._rows("document") if self._rankings else self._rows("query", "document", "text")
+        """The rows that concepts are learned from. Of a search task that is its corpus, as a collection holds it."""
+        rows = {text: i for i, text in enumerate(self._texts)}
+        corpus = dict.fromkeys(document for ranking in self._rankings for document in ranking.documents.items())
+        return [rows["document", text] for _, text in corpus] or list(rows.values())
 
     @cached_property
     def _sae(self) -> Sae:

@@ -2,8 +2,15 @@
 
 import typer
 
-from trimtab_service.cli.evaluate import corrections, mteb, rules, triplets
+from trimtab_service.cli.evaluate import concepts, corrections, mteb, rules, triplets
 
 app = typer.Typer(help="Measure what steering does, on public benchmarks or your own data.", no_args_is_help=True)
-for command in (mteb.mteb, triplets.triplets, corrections.corrections, corrections.scope, rules.rules):
+for command in (
+    mteb.mteb,
+    triplets.triplets,
+    corrections.corrections,
+    corrections.scope,
+    rules.rules,
+    concepts.concepts,
+):
     app.command()(command)
