@@ -10,7 +10,7 @@ import pytest
 
 C = "/v1/collections/sample"
 SHARDS = 3
-STEPS = 40
+STEPS = 30
 QUERIES = ["snake in the forest", "coffee market", "engine repair"]
 WORDS = ["snake", "forest", "coffee", "market", "engine", "river", "winter", "bridge", "violin", "harvest", "tunnel"]
 

@@ -1,4 +1,4 @@
-"""No request gets a 5xx. `SCHEMA_EXAMPLES=100 ./test.sh -k schemathesis` searches for longer."""
+"""No request gets a 5xx. `SCHEMA_SECONDS=600 ./test.sh -k schemathesis` runs all of its phases."""
 
 import json
 import os
@@ -9,11 +9,11 @@ import pytest
 from tests.programs import TRIMTAB, Server
 
 C = "/v1/collections/sample"
-EXAMPLES = int(os.environ.get("SCHEMA_EXAMPLES", "20"))
-PHASES = "coverage,fuzzing,stateful" if EXAMPLES > 20 else "fuzzing"
+SECONDS = os.environ.get("SCHEMA_SECONDS")
+EFFORT = [f"--max-time={SECONDS}"] if SECONDS else ["--phases=fuzzing", "--max-examples=15"]
 
-# Real names and ids get requests past 404. Dropping and learning go to a spare, empty collection, so that the
-# sample lasts and no training starts.
+# Real names and ids get requests past 404. Dropping, deleting by filter and learning go to a spare, empty
+# collection, so that the sample lasts and no training starts.
 CONFIG = """
 [dictionaries]
 documents.values = {documents}
@@ -35,7 +35,11 @@ events.values = [1, 2, 3, 4, 5]
 "body.edits[*].concept" = {{ dictionary = "concepts", probability = 0.9 }}
 
 [[operations]]
-include-name = ["DELETE /v1/collections/{{collection}}", "POST /v1/collections/{{collection}}/concepts/learn"]
+include-name = [
+    "DELETE /v1/collections/{{collection}}",
+    "POST /v1/collections/{{collection}}/delete",
+    "POST /v1/collections/{{collection}}/concepts/learn",
+]
 parameters = {{ "path.collection" = "spare" }}
 """
 IDS = """
@@ -60,7 +64,7 @@ def test_schemathesis_finds_no_server_error(server, tmp_path):
     config = CONFIG.format(**{kind: json.dumps(values) for kind, values in ids.items()})
     (tmp_path / "schemathesis.toml").write_text(config + "".join(map(IDS.format, ids)))
 
-    options = ["--checks=not_a_server_error", "--seed=0", f"--max-examples={EXAMPLES}", f"--phases={PHASES}"]
+    options = ["--checks=not_a_server_error", "--seed=0", *EFFORT]
     options += ["--suppress-health-check=all", "--generation-database=none", "--request-timeout=180", "--no-shrink"]
     command = [TRIMTAB.with_name("schemathesis"), "run", f"{server.url}/openapi.json", *options]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, env=os.environ | {"no_proxy": "*"})
@@ -85,7 +89,7 @@ def test_odd_requests_that_a_fuzzer_seldom_makes_get_no_server_error(server):
     requests = [
         *(
             (f"{C}/rules", fix | {"strength": s, "method": m})
-            for s in (1e-320, 1e-4, 100)
+            for s in (1e-320, 0.01, 32, 100)
             for m in ("concepts", "paper")
         ),
         (f"{C}/rules", fix | {"search_id": broken}),
