@@ -6,7 +6,7 @@ import sys
 import typer
 
 from trimtab.errors import TrimtabError
-from trimtab_service.cli import backup, concepts, correct, evaluate, index, keys, mine, rules, search, serve
+from trimtab_service.cli import backup, bench, concepts, correct, evaluate, index, keys, mine, rules, search, serve
 from trimtab_service.cli.output import Notices, notices
 
 app = typer.Typer(
@@ -15,7 +15,16 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (index.index, serve.serve, search.search, correct.correct, mine.mine, backup.backup, backup.restore):
+for command in (
+    index.index,
+    serve.serve,
+    search.search,
+    correct.correct,
+    mine.mine,
+    bench.bench,
+    backup.backup,
+    backup.restore,
+):
     app.command()(command)
 app.add_typer(rules.app, name="rules")
 app.add_typer(concepts.app, name="concepts")

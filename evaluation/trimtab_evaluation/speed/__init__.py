@@ -1,0 +1,1 @@
+"""Speed benchmarks. Each starts a real server and times it over HTTP."""
