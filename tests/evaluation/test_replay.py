@@ -4,7 +4,6 @@ import pytest
 
 from tests.programs import run
 from trimtab.errors import InvalidInput
-from trimtab.ingest import ingest
 from trimtab_evaluation.replay import replay
 from trimtab_indexer.judgements import Judged
 
@@ -40,13 +39,14 @@ def test_a_rule_whose_document_is_gone_is_broken_unless_it_is_paused(sample, rul
     assert verdicts(sample) == ["skipped", "broken"]
 
 
-def test_a_rule_that_is_stored_as_active_is_still_replayed(sample, rule):
+def test_a_rule_that_is_stored_as_active_is_still_replayed(sample, rule, monkeypatch):
     # Without the review that `add` ends with, as when a process dies between the two.
+    monkeypatch.setattr("trimtab.collection.review_documents", lambda view: None)
     best = sample.get(next(hit.id for hit in sample.search("jaguar").hits if hit.id != "jaguar-cat-3"))
     view, book = sample.view, sample.view.catch_up()
     vector = book.steered(view.encoder.queries(["jaguar"])[0], book.rules.values()).tolist()
     rivals = [best.model_copy(update={"id": f"new-{n}", "text": best.text * 40, "vector": vector}) for n in range(5)]
-    ingest(view.store, view.collection, view.encoder, rivals)
+    sample.add(rivals)
     assert sample.rules.get(rule.id).state == "active"
     assert verdicts(sample) == ["broken"]
 
