@@ -1,5 +1,6 @@
 """Mongo-style metadata filters, parsed into values that can be compared and cached."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -98,12 +99,19 @@ def parse_filter(source: Mapping[str, Any] | None) -> Filter:
 
 
 def strays(filter: Filter, metadata: Mapping[str, Any]) -> bool:
-    """Whether a field that the filter limits to some values also holds another, as a list can."""
-    limits = [condition for condition in filter if isinstance(condition, OneOf)]
-    values = (
-        [(field, key(value)) for field, value in flatten(metadata) if not isinstance(value, list)] if limits else []
-    )
-    return any(field == limit.field and value not in limit.keys for limit in limits for field, value in values)
+    """Whether a field that the filter limits to some values holds another beside them, as a list can."""
+    allowed: dict[str, set[str]] = defaultdict(set)
+    held: dict[str, set[str]] = defaultdict(set)
+    conditions = list(filter)
+    for condition in conditions:
+        if isinstance(condition, AnyOf):
+            conditions += NO_FILTER.union(*condition.filters)
+        elif isinstance(condition, OneOf):
+            allowed[condition.field] |= condition.keys
+    for field, value in flatten(metadata) if allowed else ():
+        if not isinstance(value, list):
+            held[field].add(key(value))
+    return any(held[field] & keys and held[field] - keys for field, keys in allowed.items())
 
 
 def is_vacuous(filter: Filter) -> bool:

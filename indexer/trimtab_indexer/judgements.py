@@ -5,8 +5,9 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from trimtab.documents import Document
 from trimtab.errors import InvalidInput
-from trimtab_indexer.reading import lines, read_queries
+from trimtab_indexer.reading import Layout, lines, read_documents, read_queries
 from trimtab_indexer.reading.files import kind_of
 from trimtab_indexer.reading.layout import candidates, listed
 from trimtab_indexer.reading.objects import items
@@ -94,6 +95,11 @@ def read_qrels(path: Path, split: str = "test", queries: Path | None = None) -> 
     if not grades:
         raise InvalidInput(f"{file} holds no judgements.")
     return [Judged(id, texts[id], judged) for id, judged in grades.items()]
+
+
+def read_corpus(folder: Path) -> list[Document]:
+    """A BEIR folder's documents, less the blank ones that several published sets have."""
+    return [document for _, document in read_documents(beir_file(folder, "corpus.jsonl"), Layout(skip_blank=True))]
 
 
 def beir_file(folder: Path, name: str) -> Path:

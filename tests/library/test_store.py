@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from trimtab.arrays import unit
 from trimtab.documents import Document, Passage
 from trimtab.errors import InvalidInput, StoreUnavailable
-from trimtab.filters import parse_filter
+from trimtab.filters import parse_filter, strays
 from trimtab.store import documents, schema
 from trimtab.store.database import FILE, Store
 from trimtab.view import View
@@ -162,6 +162,12 @@ def test_a_failed_write_leaves_nothing(tmp_path):
 def test_a_bad_filter_names_its_fault(filter, cause):
     with pytest.raises(InvalidInput, match=cause):
         parse_filter(filter)
+
+
+def test_a_list_cant_carry_a_document_past_a_filter_into_other_values():
+    filter = parse_filter({"$or": [{"tenant": "a"}, {"public": True}]})
+    assert strays(filter, {"tenant": ["a", "b"]})
+    assert not strays(filter, {"tenant": ["a"], "public": False, "tags": ["x", "y"]})
 
 
 def test_the_migrations_build_the_schema(tmp_path):

@@ -61,4 +61,4 @@ class OnnxRuntime:
 def _give_way() -> None:
     """Let single queries go ahead of this thread's bulk work. Only Linux gives a thread its own priority."""
     if sys.platform == "linux":
-        os.nice(10)
+        os.nice(5)

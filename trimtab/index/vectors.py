@@ -52,7 +52,7 @@ class Index:
                     self._passages.pop(self._documents.pop(id), None)
             for ids, documents, vectors in added:
                 self._faiss.add_with_ids(vectors, ids)
-                self.next_id = int(ids[-1]) + 1
+                self.next_id = int(ids.max(initial=self.next_id - 1)) + 1
                 for id, document in zip(ids.tolist(), documents, strict=True):
                     self._documents[id] = document
                     self._passages.setdefault(document, []).append(id)

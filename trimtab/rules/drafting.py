@@ -26,6 +26,8 @@ def draft(view: View, catalogue: Catalogue, intent: Intent, old: Rule | None = N
     if reason := intent.contradiction():
         raise Unsatisfiable(reason)
     filter, encoder = parse_filter(intent.filter), view.encoder
+    if intent.shift and len(intent.shift) != encoder.dimensions:
+        raise InvalidInput(f"'shift' must have the model's {encoder.dimensions} dimensions.", "shift")
     vectors = {
         "triggers": encoder.queries(trigger_texts(intent)),
         "never": encoder.queries(intent.never_fire_for),
@@ -65,7 +67,7 @@ def require_placed(view: View, intent: Intent, old: Intent | None) -> None:
 
 def refined_by(book: Rulebook, intent: Intent) -> Rule | None:
     """The rule that a correction would refine: the one for the same query and filter."""
-    if not intent.query or intent.edits:
+    if not intent.query or intent.direct:
         return None
     query, filter, by_query = (
         canonical(intent.query),
@@ -82,7 +84,7 @@ def refined_by(book: Rulebook, intent: Intent) -> Rule | None:
             rule.query == query
             and rule.filter == filter
             and alike
-            and not rule.intent.edits
+            and not rule.intent.direct
             and rule.state != "expired"
         ):
             return rule

@@ -25,6 +25,7 @@ def fit(view: View, book: Rulebook, rule: Rule) -> Rule:
     catalogue = book.catalogue
     if not rule.solved:
         steering = steering_for(rule.intent.edits, catalogue, view.encoder)
+        steering += Steering(shift=np.array(rule.intent.shift, np.float32) if rule.intent.shift else None)
         edits = catalogue.labelled([edit for edit in rule.intent.edits if isinstance(edit, Edit)])
         return _with_steering(rule, Solution(edits=edits), steering, book)
     rule, problem = pose(view, book, rule)

@@ -1,6 +1,6 @@
 """What an operator asks of a rule."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AwareDatetime, Field, field_validator, model_serializer, model_validator
 
@@ -10,6 +10,7 @@ from trimtab.inputs import Input, Name, Query
 MAX_CONCEPTS = 8
 MAX_TARGETS = 100
 
+Component = Annotated[float, Field(ge=-4, le=4)]
 Scope = Literal["similar", "exact", "concept", "global"]
 Method = Literal["concepts", "paper"]
 
@@ -54,6 +55,7 @@ class Intent(Input):
     pin: list[Name] = Field([], max_length=MAX_TARGETS, description="Documents that always come first.")
     hide: list[Name] = Field([], max_length=MAX_TARGETS, description="Documents that never come.")
     edits: list[Steer] = Field([], max_length=MAX_CONCEPTS, description="In place of prefer and avoid.")
+    shift: list[Component] | None = Field(None, description="An unnamed move to add to `edits`, as mined rules have.")
     method: Method = "concepts"
     strength: float | None = Field(None, ge=0.01, le=32, description="Overrides the step, or the paper's λ.")
 
@@ -74,6 +76,11 @@ class Intent(Input):
     def _once_each(cls, items: list[Any]) -> list[Any]:
         return list(dict.fromkeys(items))
 
+    @property
+    def direct(self) -> bool:
+        """Whether its move is written out, and not solved from passages."""
+        return bool(self.edits or self.shift)
+
     def contradiction(self) -> str | None:
         """Why no rule could follow this intent, whatever the collection holds."""
         wanted = {t.id or t.text for t in self.prefer} | set(self.pin)
@@ -88,9 +95,9 @@ class Intent(Input):
     def omission(self) -> str | None:
         """What is missing from this intent, or out of place in it."""
         solved = bool(self.prefer or self.avoid)
-        if not (solved or self.edits or self.pin or self.hide):
+        if not (solved or self.direct or self.pin or self.hide):
             return "Say what the rule should do: give 'prefer', 'avoid', 'pin', 'hide' or 'edits'."
-        if solved and self.edits:
+        if solved and self.direct:
             return "Give either 'edits', or 'prefer' and 'avoid' to solve them from, but not both."
         if self.concept and self.scope != "concept":
             return "'concept' says when a rule of scope 'concept' fires. Set that scope, or leave it out."

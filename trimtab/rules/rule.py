@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -67,7 +67,7 @@ class Rule:
     @property
     def steers(self) -> bool:
         """Whether it does more than pin and hide."""
-        return self.solved or bool(self.intent.edits)
+        return self.solved or self.intent.direct
 
     @cached_property
     def filter(self) -> Filter:
@@ -133,8 +133,9 @@ def show(rule: Rule, catalogue: Catalogue, firings: int) -> RuleInfo:
         side: [Target(id=target.id) if target.id else target for target in targets]
         for side, targets in (("prefer", intent.prefer), ("avoid", intent.avoid))
     }
+    fields: dict[str, Any] = {**dict(intent), **shown, "edits": edits, "shift": None}
     return RuleInfo.model_construct(
-        **{**dict(intent), **shown, "edits": edits},
+        **fields,
         id=rule.id,
         state=rule.state,
         reason=solution.suspended,

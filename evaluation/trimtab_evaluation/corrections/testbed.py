@@ -22,9 +22,8 @@ from trimtab.traffic import Traffic
 from trimtab_evaluation.subject import Subject
 from trimtab_evaluation.vectors import cached_encoder
 from trimtab_indexer.indexing import BATCH_DOCUMENTS
-from trimtab_indexer.judgements import beir_file
+from trimtab_indexer.judgements import read_corpus
 from trimtab_indexer.learning import MIN_PASSAGES
-from trimtab_indexer.reading import read_documents
 
 Among = tuple[str, ...] | None
 Ranker = Callable[[str, int, Among], list[str]]
@@ -81,7 +80,7 @@ class Testbed:
 @contextmanager
 def open_testbed(folder: Path, settings: Settings, progress: Progress = silent) -> Iterator[Testbed]:
     """Each document is one passage, cut at the model's limit as in published scores."""
-    documents = list({d.id: d for _, d in read_documents(beir_file(folder, "corpus.jsonl"))}.values())
+    documents = list({d.id: d for d in read_corpus(folder)}.values())
     if len(documents) < MIN_PASSAGES:
         raise InvalidInput(f"Learning concepts takes {MIN_PASSAGES} documents, and '{folder}' has {len(documents)}.")
     texts = [titled(document.title, document.text) for document in documents]

@@ -10,8 +10,8 @@ from pydantic import BaseModel, Field
 
 from trimtab.errors import InvalidInput
 from trimtab.inputs import validated
-from trimtab_indexer.judgements import beir_file, read_qrels
-from trimtab_indexer.reading import read_documents, records
+from trimtab_indexer.judgements import read_corpus, read_qrels
+from trimtab_indexer.reading import records
 
 
 class _Labelled(BaseModel, coerce_numbers_to_str=True):
@@ -94,10 +94,10 @@ def _table(file: Path, form: type[BaseModel], target: str) -> Any:
 
 
 def _retrieval(folder: Path, split: str) -> Local:
-    judged, file = read_qrels(folder, split), beir_file(folder, "corpus.jsonl")
-    corpus = [{"id": d.id, "title": d.title, "text": d.text} for _, d in read_documents(file)]
+    judged = read_qrels(folder, split)
+    corpus = [{"id": d.id, "title": d.title, "text": d.text} for d in read_corpus(folder)]
     if not {row["id"] for row in corpus} & {id for query in judged for id in query.grades}:
-        raise InvalidInput(f"{file} has none of the documents that the qrels judge. Check that their ids agree.")
+        raise InvalidInput(f"{folder} has none of the documents that the qrels judge. Check that their ids agree.")
     queries, grades = {q.id: q.query for q in judged}, {q.id: q.grades for q in judged}
     return _ranking("Retrieval", "ndcg_at_10", split, corpus, queries, grades, None)
 

@@ -51,7 +51,9 @@ class Mined(BaseModel):
     rules: list[Exported]
 
 
-def mine(view: View, evidence: Evidence, method: Method = "concepts", progress: Progress = silent) -> Mined:
+def mine(
+    view: View, evidence: Evidence, method: Method = "concepts", progress: Progress = silent, *, repair: bool = True
+) -> Mined:
     """Propose rules beside the collection's own. Nothing is stored."""
     book, everyone = view.catch_up().unpaused(), range(len(evidence.cases))
     if not book.catalogue.concepts:
@@ -76,7 +78,7 @@ def mine(view: View, evidence: Evidence, method: Method = "concepts", progress: 
     proposed, repairs = book.changed(broad), {}
     for i, query in enumerate(_steered(proposed, evidence, everyone)):
         progress("Solving rules", i + 1, len(everyone))
-        if not all(evidence.right(i, query)) and (rule := _repair(view, proposed, evidence, i, method)):
+        if repair and not all(evidence.right(i, query)) and (rule := _repair(view, proposed, evidence, i, method)):
             proposed, repairs[i] = proposed.changed([rule]), rule
     after = _steered(proposed, evidence, everyone)
     outcomes = [pair for i in everyone for pair in zip(was_right[i], evidence.right(i, after[i]), strict=True)]
@@ -112,8 +114,10 @@ def _concept_rules(view: View, book: Rulebook, evidence: Evidence, cases: list[i
     """Each has an id made from its concept's, so that mining again replaces it."""
     catalogue, rules = book.catalogue, []
     for j, steering in concept_rules.learn(catalogue.frame, evidence, cases, progress).items():
-        trigger = catalogue.concepts[j]
-        intent = Exported(scope="concept", concept=trigger.id, edits=[*catalogue.edits(steering)], author=AUTHOR)
+        trigger, shift = catalogue.concepts[j], np.asarray(steering.shift, float).round(5).tolist()
+        intent = Exported(
+            scope="concept", concept=trigger.id, edits=[*catalogue.edits(steering)], shift=shift, author=AUTHOR
+        )
         rules.append(fit(view, book, draft(view, catalogue, intent.intent(), id=f"mined-{trigger.id}")))
     return rules
 

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from trimtab.arrays import Floats, unit
-from trimtab.concepts.frame import STEP, Frame
+from trimtab.arrays import Floats, largest, unit
+from trimtab.concepts.frame import Frame
 from trimtab.concepts.steering import Steering
 from trimtab.progress import Progress
 from trimtab.rules.intent import MAX_CONCEPTS
@@ -15,47 +15,50 @@ from trimtab_indexer.mining.cases import Evidence
 
 MIN_SUPPORT = 3  # queries in which a concept must be active to get a rule
 MAX_POOL = 20_000  # passages in each step's softmax; the batch's own relevant ones are added
-STEPS = 120
+STEPS = 100
 BATCH = 512
-TEMPERATURE = 0.05
-RATE = 0.03
-DECAY = 1e-4
+TEMPERATURE = 0.03
+RATE = 2e-4
+DECAY = 0.3
+DROPOUT = 0.3
 
 
 def learn(frame: Frame, evidence: Evidence, training: Sequence[int], progress: Progress) -> dict[int, Steering]:
-    """The steering for each trigger concept that best lifts the training cases' relevant passages.
-
-    It minimises a softmax loss with Adam, while each trigger's additions are thinned to `MAX_CONCEPTS`.
-    """
-    x, atoms, rng = evidence.queries[training], frame.sae.atoms, np.random.default_rng(0)
-    active = sparse.csr_array(frame.sae.encode(x) > 0, dtype=np.float32)
-    triggers = np.flatnonzero(active.sum(axis=0) >= MIN_SUPPORT)
-    if not len(triggers):
+    """For each trigger concept, the move that best lifts relevant passages, as named concepts and a remainder."""
+    active = frame.sae.encode(evidence.queries[training]) > 0
+    triggers = np.flatnonzero(active.sum(axis=0) >= MIN_SUPPORT).tolist()
+    if not triggers:
         return {}
-    active, wanted = active[:, triggers], _wanted(evidence, training)
-    adds, mean, square = np.zeros((3, len(triggers), len(atoms)), np.float32)
+    moves = fit_moves(evidence, training, active[:, triggers].astype(np.float32), progress)
+    return {
+        j: frame.express(move, MAX_CONCEPTS, among=largest(abs(frame.sae.atoms @ move), 4 * MAX_CONCEPTS))
+        for j, move in zip(triggers, moves, strict=True)
+    }
+
+
+def fit_moves(
+    evidence: Evidence, training: Sequence[int], features: Floats, progress: Progress, decay: float = DECAY
+) -> Floats:
+    """The matrix M (f, d) for which `x + features M` ranks best, by Adam on a softmax loss over the pool."""
+    x, relevant, rng = evidence.queries[training], _relevant(evidence, training), np.random.default_rng(0)
+    moves, mean = np.zeros((2, features.shape[1], x.shape[1]), np.float32)
+    square = 0.0
     for step in range(1, STEPS + 1):
         batch = rng.permutation(len(x))[:BATCH]
-        pool = np.union1d(rng.permutation(len(evidence.passages))[:MAX_POOL], wanted[batch].indices)
-        passages = evidence.passages[pool]
-        moved = x[batch] + STEP * active[batch] @ (
-            sparse.csr_array(adds) @ atoms if step > STEPS // 2 else adds @ atoms
-        )
+        pool = np.union1d(rng.permutation(len(evidence.passages))[:MAX_POOL], relevant[batch].indices)
+        present = features[batch] * (rng.random(features[batch].shape, np.float32) > DROPOUT) / (1 - DROPOUT)
+        passages, moved = evidence.passages[pool], x[batch] + present @ moves
         queries = unit(moved)
-        pull = (softmax(queries @ passages.T / TEMPERATURE, axis=1) - wanted[batch][:, pool]) @ passages
+        scores = queries @ passages.T / TEMPERATURE
+        # Relevant passages that already rank high are pulled hardest, since those can reach the top 10.
+        wanted = softmax(np.where(relevant[batch][:, pool].toarray(), scores / 2, -1e4), axis=1)
+        pull = (softmax(scores, axis=1) - wanted) @ passages
         pull = (pull - queries * np.sum(pull * queries, axis=1, keepdims=True)) / np.linalg.norm(moved, axis=1)[:, None]
-        gradient = STEP / TEMPERATURE / len(batch) * (active[batch].T @ pull) @ atoms.T + DECAY * adds
-        mean, square = 0.9 * mean + 0.1 * gradient, 0.99 * square + 0.01 * np.mean(gradient**2)
-        adds -= RATE * mean / (1 - 0.9**step) / np.sqrt(square / (1 - 0.99**step) + 1e-20)
-        keep = max(MAX_CONCEPTS, round(len(atoms) * (MAX_CONCEPTS / len(atoms)) ** (2 * step / STEPS)))
-        if keep < len(atoms):
-            np.put_along_axis(adds, np.argpartition(-abs(adds), keep, axis=1)[:, keep:], 0, axis=1)
+        gradient = present.T @ pull / (len(batch) * TEMPERATURE) + decay * moves
+        mean, square = 0.9 * mean + 0.1 * gradient, 0.99 * square + 0.01 * float(np.mean(gradient**2))
+        moves -= RATE * mean / (1 - 0.9**step) / (square / (1 - 0.99**step) + 1e-20) ** 0.5
         progress("Learning concept rules", step, STEPS)
-    rows = {
-        int(j): {int(i): float(row[i]) for i in row.nonzero()[0]}
-        for j, row in zip(triggers, adds.astype(float).round(3), strict=True)
-    }
-    return {j: Steering(add=add) for j, add in rows.items() if add}
+    return moves
 
 
 def ndcg(evidence: Evidence, cases: Sequence[int], queries: Floats) -> Floats:
@@ -69,10 +72,8 @@ def ndcg(evidence: Evidence, cases: Sequence[int], queries: Floats) -> Floats:
     return np.array(scores, np.float32)
 
 
-def _wanted(evidence: Evidence, cases: Sequence[int]) -> sparse.csr_array:
-    """For each case, a distribution over the pool that follows relevance."""
-    wanted = sparse.lil_array((len(cases), len(evidence.passages)), dtype=np.float32)
+def _relevant(evidence: Evidence, cases: Sequence[int]) -> sparse.csr_array:
+    relevant = sparse.lil_array((len(cases), len(evidence.passages)), dtype=bool)
     for row, i in enumerate(cases):
-        gains = evidence.cases[i].gains
-        wanted[row, list(gains)] = np.array(list(gains.values())) / sum(gains.values())
-    return wanted.tocsr()
+        relevant[row, list(evidence.cases[i].gains)] = True
+    return relevant.tocsr()

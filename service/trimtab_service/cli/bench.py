@@ -32,10 +32,10 @@ def bench(
     from trimtab.encoder import load_encoder
     from trimtab_evaluation.speed.comparison import compare
     from trimtab_evaluation.speed.scale import time_routes
-    from trimtab_indexer.judgements import beir_file
+    from trimtab_indexer.judgements import beir_file, read_corpus
     from trimtab_indexer.reading import read_documents, read_queries
 
-    documents = [document for _, document in read_documents(beir_file(folder, "corpus.jsonl") if folder else SAMPLE)]
+    documents = read_corpus(folder) if folder else [document for _, document in read_documents(SAMPLE)]
     asked = read_queries(beir_file(folder, "queries.jsonl")).values() if folder else (d.title for d in documents)
     queries, rng = list(dict.fromkeys(asked)), random.Random(0)
     if min(len(documents), len(queries)) < FEWEST:

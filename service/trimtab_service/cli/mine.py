@@ -1,9 +1,8 @@
 """`trimtab mine`."""
 
-from enum import StrEnum
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -14,17 +13,17 @@ from trimtab_service.cli.output import notices, print_json, print_table, progres
 if TYPE_CHECKING:
     from trimtab_indexer.mining import Mined
 
-
-class Method(StrEnum):
-    concepts = "concepts"
-    paper = "paper"
+Repair = Annotated[bool, typer.Option(help="Also propose a rule for each query that is still wrong.")]
 
 
 def mine(
     source: Annotated[Path, typer.Argument(help="A triplets file, a BEIR folder, or a file in its qrels folder.")],
     collection: OptionalCollection = None,
     split: Annotated[str, typer.Option(help="Which of a BEIR folder's qrels.")] = "train",
-    method: Annotated[Method, typer.Option(help="'paper' only scales concepts, by λ and 1/λ.")] = Method.concepts,
+    method: Annotated[
+        Literal["concepts", "paper"], typer.Option(help="'paper' only scales concepts, by λ and 1/λ.")
+    ] = "concepts",
+    repair: Repair = True,
     limit: Annotated[int, typer.Option(min=1, help="The most triplets or judged queries to take.")] = 100_000,
     out: Annotated[Path | None, typer.Option(help="Write the proposals here, for 'trimtab rules import'.")] = None,
     apply: Annotated[bool, typer.Option("--apply", help="Store the proposals now.")] = False,
@@ -51,7 +50,7 @@ def mine(
             evidence, more = from_triplets(target.view, islice(triplets, limit), progress), any(triplets)
         if more:
             notices.print(f"Only the first {limit:,} were taken. Raise --limit for more.")
-        mined = mining.mine(target.view, evidence, "paper" if method == Method.paper else "concepts", progress)
+        mined = mining.mine(target.view, evidence, method, progress, repair=repair)
         proposals = RuleFile(rules=mined.rules)
         if out:
             out.write_text(proposals.model_dump_json(indent=2, exclude_defaults=True) + "\n", encoding="utf-8")

@@ -2,7 +2,7 @@
 
 import typer
 
-from trimtab_service.cli.evaluate import concepts, corrections, mteb, rules, triplets
+from trimtab_service.cli.evaluate import concepts, corrections, mining, mteb, rules, triplets
 
 app = typer.Typer(help="Measure what steering does, on public benchmarks or your own data.", no_args_is_help=True)
 for command in (
@@ -12,5 +12,6 @@ for command in (
     corrections.scope,
     rules.rules,
     concepts.concepts,
+    mining.mining,
 ):
     app.command()(command)
