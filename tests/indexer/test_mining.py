@@ -37,6 +37,14 @@ def test_mined_rules_repair_false_retrievals_in_real_searches(sample, pairs, met
         assert all(edit.add == 0 for edit in rule.edits) == (method == "paper")
 
 
+def test_a_repair_is_fenced_off_from_a_rewording_that_it_would_break(sample):
+    island, language = (sample.get(id).text for id in ("java-island-2", "java-language-1"))
+    triplets = [Triplet("java", island, language), Triplet("javas", language, island)]
+    mined = mine(sample.view, from_triplets(sample.view, triplets[::-1], silent))
+    assert (mined.fixed, mined.broken) == (1, 0)
+    assert mined.rules[0].never_fire_for == ["javas"]
+
+
 def judged(sample, relevant):
     """Each title as a query, with the documents that `relevant` picks for its document."""
     documents = sample.page(limit=300)

@@ -15,6 +15,7 @@ from trimtab.rules.drafting import draft, refined_by
 from trimtab.rules.fitting import fit
 from trimtab.rules.intent import MAX_TARGETS, Method
 from trimtab.rules.rule import Rule
+from trimtab.rules.wording import canonical
 from trimtab.view import View
 from trimtab_indexer.mining import concept_rules
 from trimtab_indexer.mining.cases import Evidence
@@ -80,9 +81,10 @@ def mine(
         progress("Solving rules", i + 1, len(everyone))
         if repair and not all(evidence.right(i, query)) and (rule := _repair(view, proposed, evidence, i, method)):
             proposed, repairs[i] = proposed.changed([rule]), rule
+    others = book.changed(repairs[i] for i in repairs.keys() - {*held})  # before they learn of held-out queries
+    proposed = _fenced(proposed, evidence, {rule.id for rule in repairs.values()})
     after = _steered(proposed, evidence, everyone)
     outcomes = [pair for i in everyone for pair in zip(was_right[i], evidence.right(i, after[i]), strict=True)]
-    others = book.changed(repairs[i] for i in repairs.keys() - {*held})
     return Mined(
         pairs=len(outcomes),
         false_retrievals=sum(not was for was, _ in outcomes),
@@ -97,7 +99,10 @@ def mine(
         )
         if held
         else None,
-        rules=[Exported.model_construct(**dict(rule.intent), id=rule.id) for rule in [*broad, *repairs.values()]],
+        rules=[
+            Exported.model_construct(**dict(rule.intent), id=rule.id)
+            for rule in (proposed.rules[r.id] for r in [*broad, *repairs.values()])
+        ],
     )
 
 
@@ -135,6 +140,20 @@ def _repair(view: View, book: Rulebook, evidence: Evidence, i: int, method: Meth
         return None if refined_by(book, intent) else fit(view, book, draft(view, book.catalogue, intent.intent()))
     except (InvalidInput, Conflict):
         return None
+
+
+def _fenced(book: Rulebook, evidence: Evidence, repairs: set[str]) -> Rulebook:
+    """Keep each repair from firing for another judged query that it would leave wrong."""
+    for i, (case, x) in enumerate(zip(evidence.cases, evidence.queries, strict=True)):
+        while not all(evidence.right(i, book.steered(x, steering := book.select(case.query, x, NO_FILTER).steering))):
+            strays = [r for r in steering if r.id in repairs and r.query != canonical(case.query)]
+            if not strays or len(strays[0].exceptions) >= MAX_TARGETS:
+                break
+            rule = strays[0]
+            never = np.vstack([rule.vectors["never"], x])
+            fenced = rule.with_intent(never_fire_for=[*rule.intent.never_fire_for, case.query])
+            book = book.changed([fenced.with_solution(rule.solution, never=never)])
+    return book
 
 
 def _features(book: Rulebook, evidence: Evidence, right: list[list[bool]]) -> list[Feature]:
