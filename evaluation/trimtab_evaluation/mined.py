@@ -22,7 +22,6 @@ def measure_mining(folder: Path, settings: Settings, repair: bool, progress: Pro
     train, test = read_qrels(folder, "train"), read_qrels(folder, "test")
     with open_testbed(folder, settings, progress) as bed:
         collection = bed.collection
-        collection.view.catch_up()
         evidence = from_qrels(collection.view, train, progress)
         rules = mine(collection.view, evidence, progress=progress, repair=repair).rules
         collection.rules.load(RuleFile(rules=rules), progress)

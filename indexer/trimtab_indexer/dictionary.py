@@ -24,14 +24,10 @@ def learn_dictionary(
     encoder: Encoder, texts: Sequence[str], vectors: Floats, threads: int, progress: Progress = silent
 ) -> Dictionary:
     """Train and name concepts for passages and their vectors (n, d), sized to their number."""
-    phrases = _phrases(texts)
-    short = []
-    for start in range(0, len(phrases), 50):
-        short.append(encoder.embed(phrases[start : start + 50], encoder.identity.query_prefix, truncate=True))
-        progress("Embedding sample queries", min(start + 50, len(phrases)), len(phrases))
+    queries = encoder.embed_many(_phrases(texts), encoder.identity.query_prefix, progress, "Embedding sample queries")
     progress("Learning concepts", 0, None)
     with Worker(threads) as worker:
-        dictionary = worker.call(f"{__name__}:fit", list(texts), vectors, np.concatenate(short))
+        dictionary = worker.call(f"{__name__}:fit", list(texts), vectors, queries)
     progress("Learning concepts", 1, 1)
     return dictionary
 

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 
 from trimtab import Collection, Trimtab, TrimtabError
 from trimtab.rules.review import review_documents
@@ -33,6 +34,7 @@ class Upkeep:
 
     def _run(self) -> None:
         self._warm_up()
+        import_module("scipy.optimize")  # or else the first correction would wait for it
         while not self._stopping.wait(TICK):
             with _surviving("Upkeep"):
                 for collection in self._trimtab.collections():

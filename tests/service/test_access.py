@@ -101,6 +101,8 @@ def test_a_full_queue_of_writes_gets_429_while_searches_go_on(data):
         Server(data, TRIMTAB_MAX_QUEUE="1") as server,
         socket.create_connection(("127.0.0.1", urlsplit(server.url).port)) as slow,
     ):
-        slow.sendall(f"POST {C}/documents HTTP/1.1\r\nHost: localhost\r\nContent-Length: 10\r\n\r\n".encode())
-        eventually(lambda: server.http.get(C).status_code == 429)
+        head = f"POST {C}/documents HTTP/1.1\r\nHost: localhost\r\nContent-Length: 10\r\nExpect: 100-continue\r\n\r\n"
+        slow.sendall(head.encode())
+        assert b"100 Continue" in slow.recv(100)  # it is now under way, waiting for its body
+        assert server.http.get(C).status_code == 429
         assert server.http.post(f"{C}/search", json={"query": "java"}).is_success

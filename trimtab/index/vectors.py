@@ -61,6 +61,8 @@ class Index:
         """The best min(k, matches) passages, `each` at most to a document. Ties break by document id."""
         selector = None if allowed is None else faiss.IDSelectorBitmap(len(allowed), faiss.swig_ptr(allowed))
         parameters = faiss.SearchParameters(sel=selector)
+        # Set for each calling thread. More would spin on after the search, on the cores that the encoder needs.
+        faiss.omp_set_num_threads(1)
         depth = 2 * k + 16
         with self._lock.gen_rlock():
             while True:

@@ -39,6 +39,7 @@ class Evidence:
 
 def from_triplets(view: View, triplets: Iterable[Triplet], progress: Progress) -> Evidence:
     """A passage that the collection holds is that document, with its stored vector. Any other is a free text."""
+    view.catch_up()
     cases: dict[str, Case] = {}
     rows: dict[str, int] = {}
     for query, *texts in triplets:
@@ -68,6 +69,7 @@ def from_triplets(view: View, triplets: Iterable[Triplet], progress: Progress) -
 
 def from_qrels(view: View, judged: Sequence[Judged], progress: Progress) -> Evidence:
     """A query's pair is its best-ranked relevant document over its best-ranked other one."""
+    view.catch_up()
     least = 2 if max(grade for query in judged for grade in query.grades.values()) >= 3 else 1
     prefix = view.encoder.identity.query_prefix
     vectors = view.encoder.embed_many([query.query for query in judged], prefix, progress, "Embedding queries")

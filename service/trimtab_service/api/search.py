@@ -1,6 +1,7 @@
 """Search."""
 
 from fastapi import APIRouter, Request
+from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from trimtab import Search
@@ -25,8 +26,9 @@ class Recent(BaseModel):
 
 
 @router.post("/search")
-def search(request: Request, caller: Searcher, collection: str, body: Search) -> Results:
-    return _run(request, caller, collection, [body])[0]
+async def search(request: Request, caller: Searcher, collection: str, body: Search) -> Results:
+    # As a plain function, it would go to a thread a second time to have its answer validated.
+    return (await run_in_threadpool(_run, request, caller, collection, [body]))[0]
 
 
 @router.post("/search/batch", dependencies=BULK)

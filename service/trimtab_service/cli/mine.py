@@ -41,7 +41,6 @@ def mine(
     if out and not out.parent.is_dir():
         raise InvalidInput(f"There is no folder '{out.parent}' to write the proposals in.")
     with opened(collection, data) as target, progress_bars() as progress:
-        target.view.catch_up()
         if source.is_dir() or source.parent.name == "qrels":
             judged = read_qrels(source, split)
             evidence, more = from_qrels(target.view, judged[:limit], progress), len(judged) > limit
