@@ -8,7 +8,18 @@ from anyio import Semaphore
 from fastapi import FastAPI
 
 from trimtab import Trimtab
-from trimtab_service.api import collections, concepts, documents, embeddings, errors, operations, rules, search
+from trimtab_service.api import (
+    chat,
+    collections,
+    concepts,
+    console,
+    documents,
+    embeddings,
+    errors,
+    operations,
+    rules,
+    search,
+)
 from trimtab_service.api.access import Access
 from trimtab_service.api.limits import Limits
 from trimtab_service.api.monitoring import Metrics, Monitoring
@@ -31,7 +42,7 @@ def create_app(trimtab: Trimtab, *, exposed: bool = True) -> FastAPI:
     # FastAPI's documentation pages load scripts from other hosts, so only /openapi.json is served.
     app = FastAPI(title="Trimtab", version=version("trimtab"), lifespan=lifespan, docs_url=None, redoc_url=None)
     app.state.trimtab, app.state.upkeep, app.state.bulk, app.state.metrics = trimtab, upkeep, bulk, metrics
-    for routes in (search, collections, documents, rules, concepts, embeddings, operations):
+    for routes in (search, collections, documents, rules, concepts, embeddings, chat, operations, console):
         app.include_router(routes.router, responses=errors.DOCUMENTED)
     errors.install(app)
     app.add_middleware(Limits, max_queue=trimtab.settings.max_queue)

@@ -1,0 +1,5 @@
+"""OpenAI's chat routes."""
+
+from fastapi import APIRouter
+
+router = APIRouter(prefix="/v1", tags=["chat"])
