@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import Self
 
 from trimtab import Collection, Document, Trimtab
+from trimtab.encoder import Encoder
 from trimtab.errors import InvalidInput, StoreUnavailable
+from trimtab.filters import NO_FILTER, Filter
 from trimtab.ingest import Ingested, plan
 from trimtab.progress import Progress, silent
 from trimtab_indexer.reading import Layout, document_files, read_documents
@@ -38,8 +40,11 @@ class Import:
     In between they wait on disk: a PDF is parsed once, and what is written is what was checked.
     """
 
-    def __init__(self, trimtab: Trimtab, paths: Sequence[Path], exclude: Sequence[str] = ()) -> None:
-        self.paths = paths
+    def __init__(
+        self, trimtab: Trimtab, paths: Sequence[Path], exclude: Sequence[str] = (), *, lasting: bool = True
+    ) -> None:
+        """Unless the files are `lasting`, documents don't record which one they came from."""
+        self.paths, self._lasting = paths, lasting
         self.files, self.skipped = document_files(paths, trimtab.settings.data, exclude)
         self.contents: dict[str, int] = {}
         """A hash of each document that was read, by id."""
@@ -59,20 +64,25 @@ class Import:
         progress("Reading", len(self.contents), len(self.contents))
 
     def write(self, name: str, model: str | None = None, progress: Progress = silent) -> tuple[Collection, Ingested]:
-        encoder = self._trimtab.encoder_of(name, model)
-        # Only vectors and long titles can still be refused, and that takes the model.
+        self.check(self._trimtab.encoder_of(name, model))
+        collection = self._trimtab.create(name, model)
+        self._warn_of_shared_ids(collection)
+        return collection, self.add_to(collection, progress)
+
+    def check(self, encoder: Encoder) -> None:
+        """Only vectors and long titles can still be refused, and that takes the model."""
         for batch in _batches(d for _, d in self._documents() if d.vector is not None or not encoder.can_head(d.title)):
             plan(encoder, batch)
 
-        collection, result, done = self._trimtab.create(name, model), Ingested(), 0
-        self._warn_of_shared_ids(collection)
+    def add_to(self, collection: Collection, progress: Progress = silent, confined: Filter = NO_FILTER) -> Ingested:
+        result, done = Ingested(), 0
         progress("Embedding", 0, len(self.contents))
         for source, documents in groupby(self._documents(), itemgetter(0)):
             for batch in _batches(document for _, document in documents):
-                result += collection.add(batch, source)
+                result += collection.add(batch, source if self._lasting else "", confined)
                 done += len(batch)
                 progress("Embedding", done, len(self.contents))
-        return collection, result
+        return result
 
     def sources(self) -> set[str]:
         return set(map(_source, self.files))

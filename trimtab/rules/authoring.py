@@ -1,7 +1,7 @@
 """What an operator does with a collection's rules."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -23,6 +23,8 @@ from trimtab.view import View
 
 # Fields that say when a rule fires or describe it. Changing them leaves its edits as they are.
 _INCIDENTAL = {"also_fire_for", "never_fire_for", "paused", "expires_at", "priority", "note", "author"}
+
+Order = Literal["oldest", "newest", "firings"]
 
 
 class Saved(RuleInfo):
@@ -68,16 +70,20 @@ class Rules:
         offset: int = 0,
         limit: int | None = None,
         confined: Filter = NO_FILTER,
+        order: Order = "oldest",
     ) -> tuple[list[RuleInfo], int]:
-        """A page of the rules whose id, query, note or author has `words`, oldest first, and their number."""
-        book, firings = self._view.catch_up(), self._traffic.firings()
+        """A page of the rules whose id, query, note or author has `words`, and their number."""
+        book, firings, words = self._view.catch_up(), self._traffic.firings(), words.strip().casefold()
         found = [
             rule
-            for rule in sorted(book.rules.values(), key=lambda rule: rule.record.created_at)
-            if state in (None, rule.state)
-            and confined <= rule.filter
-            and words.casefold() in f"{rule.id} {rule.query} {rule.intent.note} {rule.intent.author}".casefold()
+            for rule in book.rules.values()
+            if (not state or state == rule.state)
+            and (not confined or confined <= rule.filter)
+            and (not words or words in f"{rule.id} {rule.query} {rule.intent.note} {rule.intent.author}".casefold())
         ]
+        found.sort(key=lambda rule: rule.record.created_at, reverse=order != "oldest")
+        if order == "firings":
+            found.sort(key=lambda rule: -firings.get(rule.id, 0))
         return [show(rule, book.catalogue, firings[rule.id]) for rule in found[offset:][:limit]], len(found)
 
     def add(self, correction: Correction, narrow: Callable[[Any], Any] = lambda filter: filter) -> Saved:
@@ -146,7 +152,7 @@ class Rules:
         rules = sorted(self._view.catch_up().rules.values(), key=lambda rule: (rule.query, rule.id))
         return RuleFile(rules=[Exported.model_construct(**dict(rule.intent), id=rule.id) for rule in rules])
 
-    def load(self, file: RuleFile, progress: Progress = silent) -> Imported:
+    def load(self, file: RuleFile, progress: Progress = silent, *, replace: bool = True) -> Imported:
         """Create or replace each rule of an export, all or none. Those that can't be met arrive suspended."""
         counts = Imported()
         with self._view.store.write(self._view.collection) as tx:
@@ -155,7 +161,7 @@ class Rules:
                 intent = entry.intent()
                 try:
                     old = book.rules.get(entry.id or "") or refined_by(book, intent)
-                    if old and old.intent == intent:
+                    if old and (not replace or old.intent == intent):
                         counts.unchanged += 1
                         continue
                     rule = self._solved(book, intent, old, entry.id, or_suspend=True)

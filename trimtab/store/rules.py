@@ -31,7 +31,7 @@ class Event(BaseModel):
 
 def load(tx: Transaction, ids: Collection[str] | None = None) -> list[Rule]:
     """Every rule, or at least those of `ids` that exist."""
-    query = select(rules.c.record, rules.c.vectors).where(rules.c.collection == tx.collection)
+    query = select(rules.c.record, rules.c.vectors).where(rules.c.collection == tx.collection).order_by(rules.c.id)
     if ids is not None and len(ids) <= _FEW:
         query = query.where(rules.c.id.in_(ids))
     return [Rule(Record.model_validate(record), safetensors.numpy.load(blob)) for record, blob in tx.db.execute(query)]

@@ -37,6 +37,8 @@ def read_documents(path: Path, layout: Layout = _FOUND) -> Iterator[tuple[str, D
                 raise InvalidInput(f"{place} is blank. Give it a text or a title, or leave it out with --skip-blank.")
             blank += 1
             continue
+        if layout.metadata and isinstance(own := fields.get("metadata") or {}, dict):
+            fields["metadata"] = {**layout.metadata, **own}
         try:
             document = validated(Document, fields)
         except InvalidInput as error:

@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 Recogniser = Callable[[Sequence[str]], bool]
 """Says whether these are the names of the columns that a reader is looking for."""
@@ -30,6 +31,8 @@ class Layout:
     encoding: str = "utf-8"
     root: Path | None = None
     """The folder that the ids of whole files are relative to."""
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    """Fields that every document gets, unless it has its own. Only uploads set this."""
 
 
 @lru_cache(maxsize=4096)

@@ -9,6 +9,7 @@ from starlette.convertors import PathConvertor, register_url_convertor
 from trimtab import Document
 from trimtab.ingest import Ingested
 from trimtab.inputs import Input, parse_json
+from trimtab_service.api import uploads
 from trimtab_service.api.context import BULK, Admin, Searcher, Writer
 
 MAX_BATCH = 10_000
@@ -20,6 +21,7 @@ class _Anything(PathConvertor):
 
 register_url_convertor("anything", _Anything())
 router = APIRouter(prefix="/v1/collections/{collection}", tags=["documents"])
+router.include_router(uploads.router)
 
 
 class Batch(Input):

@@ -5,7 +5,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel
 
 from trimtab.errors import Forbidden, NotFound
-from trimtab_service.api.context import Searcher, WholeSearcher
+from trimtab_service.api.context import Caller, Searcher, WholeSearcher
 from trimtab_service.jobs import Job
 
 router = APIRouter(tags=["operations"])
@@ -38,12 +38,22 @@ def metrics(request: Request, caller: WholeSearcher) -> Response:
 @router.get("/v1/jobs")
 async def list_jobs(request: Request, caller: Searcher) -> Jobs:
     """This server's latest background jobs, the newest first."""
-    return Jobs(jobs=[job for job in request.app.state.upkeep.jobs.latest() if caller.opens(job.collection)])
+    return Jobs(jobs=[job.model_copy(update={"result": None}) for job in _visible(request, caller)])
 
 
 @router.get("/v1/jobs/{id}")
 async def get_job(request: Request, caller: Searcher, id: str) -> Job:
-    for job in (await list_jobs(request, caller)).jobs:
+    for job in _visible(request, caller):
         if job.id == id:
             return job
     raise NotFound(f"There is no job '{id}' among this server's latest.", "id")
+
+
+def _visible(request: Request, caller: Caller) -> list[Job]:
+    """A job's result and error quote its input, which is for the key that sent it and for admins with no filter."""
+    overseer = caller.key.role == "admin" and not caller.confined
+    return [
+        job
+        for job in request.app.state.upkeep.jobs.latest()
+        if caller.opens(job.collection) and (overseer or job.key in (None, caller.key.id))
+    ]

@@ -8,14 +8,16 @@ from pydantic import BaseModel, Field
 from trimtab import Correction, inputs
 from trimtab.concepts.catalogue import Edit
 from trimtab.inputs import Input
-from trimtab.rules.authoring import Imported, RuleFile
+from trimtab.rules.authoring import Imported, Order, RuleFile
 from trimtab.rules.intent import Intent
 from trimtab.rules.report import Report
 from trimtab.rules.rule import RuleInfo, State
 from trimtab.store.rules import Event
+from trimtab_service.api import mining
 from trimtab_service.api.context import BULK, Admin, Caller, Limit, Offset, WholeAdmin
 
 router = APIRouter(prefix="/v1/collections/{collection}", tags=["rules"], dependencies=BULK)
+router.include_router(mining.router)
 
 
 class Saved(RuleInfo):
@@ -56,9 +58,15 @@ def add_rule(caller: Admin, collection: str, body: Correction, response: Respons
 
 @router.get("/rules")
 def list_rules(
-    caller: Admin, collection: str, q: str = "", state: State | None = None, offset: Offset = 0, limit: Limit = 1000
+    caller: Admin,
+    collection: str,
+    q: str = "",
+    state: State | None = None,
+    order: Order = "oldest",
+    offset: Offset = 0,
+    limit: Limit = 1000,
 ) -> RulePage:
-    rules, total = caller.collection(collection).rules.find(q, state, offset, limit, caller.confined)
+    rules, total = caller.collection(collection).rules.find(q, state, offset, limit, caller.confined, order)
     return RulePage(rules=[RuleInfo.model_construct(**_visible(caller, rule)) for rule in rules], total=total)
 
 
@@ -74,8 +82,9 @@ def export_rules(caller: WholeAdmin, collection: str) -> RuleFile:
 
 
 @router.post("/rules/import")
-def import_rules(caller: WholeAdmin, collection: str, body: RuleFile) -> Imported:
-    return caller.collection(collection).rules.load(body)
+def import_rules(caller: WholeAdmin, collection: str, body: RuleFile, replace: bool = True) -> Imported:
+    """Without `replace`, a rule that is there already, by id or for the same query, stays as it is."""
+    return caller.collection(collection).rules.load(body, replace=replace)
 
 
 @router.get("/rules/{id}")
