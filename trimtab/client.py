@@ -58,6 +58,8 @@ class SearchOptions(TypedDict, total=False):
     passages: int
     rules: bool
     explain: bool
+    map: bool
+    record: bool
 
 
 class Hit(Document):
@@ -75,6 +77,7 @@ class Results(TypedDict):
     rules_applied: list[str]
     search_id: str
     explanation: NotRequired[dict[str, Any]]
+    map: NotRequired[dict[str, Any]]
 
 
 class Rule(TypedDict):

@@ -1,5 +1,6 @@
 """A search's way: text, encoder, rules and the request's own steer, frame, index, store, hits."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -10,6 +11,7 @@ from trimtab.explain import Explanation, HitExplanation, explain_hits, explain_s
 from trimtab.filters import parse_filter
 from trimtab.index.vectors import cosines
 from trimtab.inputs import Input, Query
+from trimtab.projection import Map, project
 from trimtab.rules.book import Selection
 from trimtab.steer import MAX_STEER, steering_for
 from trimtab.traffic import Traffic
@@ -25,6 +27,8 @@ class Search(Input):
     passages: int = Field(1, ge=1, le=1000, description="How many of the k hits one document may have.")
     rules: bool = True
     explain: bool = False
+    map: bool = Field(False, description="Add a flat map of the plain and the steered query among their hits.")
+    record: bool = Field(True, description="False leaves it out of recent searches and the rules' firings.")
 
 
 class Hit(BaseModel):
@@ -42,8 +46,19 @@ class Hit(BaseModel):
 class Results(BaseModel):
     hits: list[Hit]
     rules_applied: list[str]
-    search_id: str
+    search_id: str = Field(description="Empty if the search wasn't recorded.")
     explanation: Explanation | None = Field(None, exclude_if=lambda value: value is None)
+    map: Map | None = Field(None, exclude_if=lambda value: value is None)
+
+
+def search_many(view: View, traffic: Traffic, requests: Sequence[Search]) -> list[Results]:
+    """The queries that weren't asked lately are embedded together."""
+    known = [traffic.vector_of(request.query, request.filter) for request in requests]
+    fresh = iter(view.encoder.queries([request.query for request, x in zip(requests, known, strict=True) if x is None]))
+    return [
+        search(view, traffic, request, next(fresh) if x is None else x)
+        for request, x in zip(requests, known, strict=True)
+    ]
 
 
 def search(view: View, traffic: Traffic, request: Search, x: Floats) -> Results:
@@ -76,6 +91,9 @@ def search(view: View, traffic: Traffic, request: Search, x: Floats) -> Results:
     return Results(
         hits=hits,
         rules_applied=applied,
-        search_id=traffic.note(request.query, request.filter, x, applied),
+        search_id=traffic.note(request.query, request.filter, x, applied) if request.record else "",
+        map=project(x, steered, view.rank(x, request.k, filter, each=request.passages), matches)
+        if request.map
+        else None,
         explanation=explain_search(book, selection, x) if request.explain else None,
     )

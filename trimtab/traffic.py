@@ -24,6 +24,7 @@ class Traffic:
     def __init__(self, view: View, retention: float) -> None:
         self._view, self._retention = view, retention
         self._recent: deque[KnownQuery] = deque(maxlen=RECENT)
+        self._latest: dict[str, KnownQuery] = {}  # those of `_recent`, by query
         self._unlogged: list[KnownQuery] = []
         self._firings: Counter[str] = Counter()
         self._lock = threading.Lock()
@@ -31,11 +32,20 @@ class Traffic:
     def note(self, query: str, filter: dict[str, Any] | None, vector: Floats, fired: Iterable[str]) -> str:
         search = _known(query, filter, vector)
         with self._lock:
+            if len(self._recent) == RECENT and self._latest.get(self._recent[-1].query) is self._recent[-1]:
+                del self._latest[self._recent[-1].query]
             self._recent.appendleft(search)
+            self._latest[query] = search
             self._firings.update(fired)
             if self._retention:
                 self._unlogged.append(search)
         return search.id
+
+    def vector_of(self, query: str, filter: dict[str, Any] | None) -> Floats | None:
+        """A recent query's vector. Only under the same filter, or a quick answer would tell one tenant what
+        another has asked."""
+        search = self._latest.get(query)
+        return search.vector if search and search.filter == filter else None
 
     def recent(self, limit: int = RECENT) -> list[KnownQuery]:
         """The latest searches, the newest first."""

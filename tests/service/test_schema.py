@@ -19,6 +19,7 @@ CONFIG = """
 documents.values = {documents}
 rules.values = {rules}
 concepts.values = {concepts}
+searches.values = {searches}
 queries.values = ["java", "jaguar speed", "python"]
 events.values = [1, 2, 3, 4, 5]
 
@@ -61,6 +62,7 @@ def test_schemathesis_finds_no_server_error(server, tmp_path):
     ids = {kind: [item["id"] for item in http.get(f"{C}/{kind}").json()[kind]] for kind in ("documents", "concepts")}
     made = [http.post(f"{C}/rules", json={"query": id, "prefer": [id]}) for id in ids["documents"][::3]]
     ids["rules"] = [answer.raise_for_status().json()["id"] for answer in made]
+    ids["searches"] = [http.post(f"{C}/search", json={"query": "java"}).json()["search_id"]]
     config = CONFIG.format(**{kind: json.dumps(values) for kind, values in ids.items()})
     (tmp_path / "schemathesis.toml").write_text(config + "".join(map(IDS.format, ids)))
 

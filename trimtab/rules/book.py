@@ -4,18 +4,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import numpy as np
-
-from trimtab.arrays import Floats, largest, unit
+from trimtab.arrays import Floats, unit
 from trimtab.concepts.catalogue import Catalogue
 from trimtab.concepts.steering import Steering
 from trimtab.filters import Filter
 from trimtab.rules.rule import Rule
 from trimtab.rules.senses import keeps_sense
+from trimtab.rules.triggers import EXACT, Near, Triggers
 from trimtab.rules.wording import SAME_WORDS, Known, Wording, objection
 
 NEAREST = 32  # how many eligible triggers have their words compared with a search's
-_EXACT = 2.0  # the similarity given to the very same query, above any cosine
+REINDEX = 128  # how many rules may change before all triggers are indexed together again
 
 
 @dataclass
@@ -41,14 +40,29 @@ class Rulebook:
 
     def __init__(self, catalogue: Catalogue, rules: Mapping[str, Rule], known: Known, paused: bool = False) -> None:
         self.catalogue, self.rules, self.known, self.paused = catalogue, rules, known, paused
+        self._bulk = Triggers([])  # handed on to books made from this one, so that a change indexes only itself
 
     def changed(self, put: Iterable[Rule] = (), removed: Iterable[str] = ()) -> "Rulebook":
-        gone = set(removed)
-        rules = {id: rule for id, rule in self.rules.items() if id not in gone} | {rule.id: rule for rule in put}
-        return Rulebook(self.catalogue, rules, self.known, self.paused)
+        book = self.under(self.catalogue, self.paused)
+        book.rules = rules = dict(self.rules)
+        for id in removed:
+            rules.pop(id, None)
+        rules.update((rule.id, rule) for rule in put)
+        return book
+
+    def under(self, catalogue: Catalogue, paused: bool) -> "Rulebook":
+        book = Rulebook(catalogue, self.rules, self.known, paused)
+        book._bulk = self._bulk
+        return book
 
     def unpaused(self) -> "Rulebook":
-        return Rulebook(self.catalogue, self.rules, self.known) if self.paused else self
+        return self.under(self.catalogue, False) if self.paused else self
+
+    def near(self, x: Floats, canonical: str = "") -> list[Near]:
+        """The triggers that a query could be a rewording of, the nearest first."""
+        found = [near for part in self._triggers for near in part.near(x, canonical)]
+        current = (near for near in found if self.rules.get(near.rule.id) is near.rule)
+        return sorted(current, key=lambda near: (-near.similarity, near.rule.id))
 
     def steering(self, rules: Iterable[Rule]) -> Steering:
         return sum((self.catalogue.steering(r.solution.edits, r.vectors.get("shift")) for r in rules), Steering())
@@ -69,7 +83,7 @@ class Rulebook:
             if reason := self._objection(rule, trigger, search, x, similarity):
                 selection.missed.setdefault(rule.id, reason)
             else:
-                rank = (similarity == _EXACT, rule.intent.priority, similarity)
+                rank = (similarity == EXACT, rule.intent.priority, similarity)
                 matched.append((rank, trigger.canonical if trigger else "", rule))
 
         steerers = [entry for entry in matched if entry[2].state == "active" and entry[2].steers]
@@ -88,19 +102,13 @@ class Rulebook:
         return selection
 
     def _candidates(self, search: Wording, x: Floats, filter: Filter) -> Iterator[tuple[Rule, Wording | None, float]]:
-        triggers, matrix, backgrounds, by_text = self._triggers
-        if triggers:
-            similarities = (matrix @ x - backgrounds) / (1 - backgrounds)
-            similarities[by_text.get(search.canonical, [])] = _EXACT
-            near = np.flatnonzero(similarities >= SAME_WORDS)
-            compared = 0
-            for i in near[largest(similarities[near], len(near))]:
-                rule, trigger = triggers[i]
-                # Another tenant's rules don't exist for this search, and hard guarantees are never cut off.
-                urgent = similarities[i] == _EXACT or rule.intent.pin or rule.intent.hide
-                if rule.filter <= filter and (compared < NEAREST or urgent):
-                    compared += 1
-                    yield rule, trigger, float(similarities[i])
+        compared = 0
+        for similarity, rule, trigger in self.near(x, search.canonical):
+            # Another tenant's rules don't exist for this search, and hard guarantees are never cut off.
+            urgent = similarity == EXACT or rule.intent.pin or rule.intent.hide
+            if (compared < NEAREST or urgent) and rule.filter <= filter:
+                compared += 1
+                yield rule, trigger, similarity
         always, by_concept = self._standing
         active = self.catalogue.frame.activations(x).nonzero()[0].tolist() if by_concept else []
         for rule in [*always, *(rule for j in active for rule in by_concept.get(j, []))]:
@@ -113,11 +121,11 @@ class Rulebook:
         if rule.state in ("paused", "expired"):
             return f"it is {rule.state}"
         for exception, vector in zip(rule.exceptions, rule.vectors.get("never", []), strict=True):
-            nearness = float(rule.similarity(vector @ x))
+            nearness = rule.similarity(float(vector @ x))
             reworded = nearness > similarity and not objection(exception, search, nearness, self.known)
             if reworded or exception.canonical == search.canonical:
                 return f"it never fires for '{exception.text}'"
-        if trigger is None or similarity == _EXACT:
+        if trigger is None or similarity == EXACT:
             return None
         if rule.intent.scope == "exact":
             return "its scope is the exact query"
@@ -125,20 +133,13 @@ class Rulebook:
         return objection(trigger, search, similarity, self.known, same_sense)
 
     @cached_property
-    def _triggers(self) -> tuple[list[tuple[Rule, Wording]], Floats, Floats, dict[str, list[int]]]:
-        """Each trigger with its rule, their vectors and backgrounds, and their rows by canonical text."""
-        rules = [rule for rule in self.rules.values() if rule.by_query]
-        triggers = [(rule, trigger) for rule in rules for trigger in rule.triggers]
-        by_text: dict[str, list[int]] = {}
-        for i, (_, trigger) in enumerate(triggers):
-            by_text.setdefault(trigger.canonical, []).append(i)
-        matrix = np.concatenate([self.catalogue.frame.atoms[:0], *(rule.vectors["triggers"] for rule in rules)])
-        return (
-            triggers,
-            matrix,
-            np.array([rule.record.background for rule, _ in triggers], np.float32),
-            by_text,
-        )
+    def _triggers(self) -> list[Triggers]:
+        bulk = self._bulk
+        fresh = [rule for rule in self.rules.values() if rule not in bulk.rules and rule.by_query]
+        if len(fresh) <= REINDEX and len(bulk.rules) <= len(self.rules) + REINDEX:
+            return [bulk, Triggers(fresh)]
+        self._bulk = bulk = Triggers(rule for rule in self.rules.values() if rule.by_query)
+        return [bulk]
 
     @cached_property
     def _standing(self) -> tuple[list[Rule], dict[int, list[Rule]]]:
@@ -155,7 +156,7 @@ def fires(books: Iterable[Rulebook], id: str, query: str, x: Floats, filter: Fil
     for book in books:
         if (rule := book.rules.get(id)) is None:
             continue
-        if rule.by_query and rule.similarity(rule.vectors["triggers"] @ x).max() < SAME_WORDS:
+        if rule.by_query and rule.similarity(float((rule.vectors["triggers"] @ x).max())) < SAME_WORDS:
             continue
         if rule in book.select(query, x, filter).fired:
             return True

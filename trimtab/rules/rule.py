@@ -99,8 +99,8 @@ class Rule:
             {self.intent.concept} if self.intent.concept else set()
         )
 
-    def similarity(self, cosine: Floats) -> Floats:
-        """Cosines between queries on a scale where unrelated ones score 0, whatever the model."""
+    def similarity(self, cosine: float) -> float:
+        """A cosine between queries on a scale where unrelated ones score 0, whatever the model."""
         return (cosine - self.record.background) / (1 - self.record.background)
 
     def with_solution(self, solution: Solution, **vectors: Floats) -> "Rule":

@@ -7,7 +7,7 @@ are compared first, and how they differ decides how similar the vectors must be.
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from rapidfuzz.distance import OSA
@@ -69,6 +69,10 @@ def objection(rule: Wording, search: Wording, similarity: float, known: Known, s
     `same_sense` that the search favours no other results than the rule's bare query does."""
     if len(topical := _topical(rule.terms)) == 1 and len(topical[0]) < SHORTEST_TYPO:
         known = bool  # with nothing else to go by, one letter's difference in a short word makes another word
+    if similarity < FEWER_WORDS:  # as most triggers near a search are, so this much is quick
+        for term in rule.terms:
+            if not any(_alike(term, theirs, known) for theirs in search.terms):
+                return f"the search doesn't have '{term}', and the similarity is only {similarity:.2f}"
     if absent := rule.codes - set(search.words):
         return f"the search doesn't have '{min(absent)}'"
     missing, extra = _unmatched(rule.terms, search.terms, known)
@@ -141,10 +145,15 @@ def _topical(terms: Sequence[str]) -> list[str]:
 
 def _unmatched(ours: list[str], theirs: list[str], known: Known) -> tuple[list[str], list[str]]:
     """Our terms that they lack, and theirs that we lack."""
-    pairs = [(a, b) for a in ours for b in theirs if _stem(a) == _stem(b) or _misspells(b, a, known)]
+    pairs = [(a, b) for a in ours for b in theirs if _alike(a, b, known)]
     return [a for a in ours if all(a != x for x, _ in pairs)], [b for b in theirs if all(b != y for _, y in pairs)]
 
 
+def _alike(meant: str, typed: str, known: Known) -> bool:
+    return _stem(meant) == _stem(typed) or _misspells(typed, meant, known)
+
+
+@lru_cache(maxsize=2**16)
 def _stem(word: str) -> str:
     return word if _CODE.fullmatch(word) else re.sub(r"(?<=\w{3})(?:ies|ing|ed|es|s|e|y)$", "", word)
 

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from copy import copy
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -18,7 +17,6 @@ from trimtab.filters import NO_FILTER, parse_filter
 from trimtab.progress import Progress, silent
 from trimtab.rules.authoring import Saved
 from trimtab.rules.book import fires
-from trimtab.traffic import Traffic
 from trimtab_evaluation.subject import Subject
 from trimtab_evaluation.vectors import cached_encoder
 from trimtab_indexer.indexing import BATCH_DOCUMENTS
@@ -40,15 +38,12 @@ class Attempt:
 class Testbed:
     def __init__(self, collection: Collection) -> None:
         self.collection = collection
-        # Each new rule is checked against the collection's recent searches. Ours stay out of those, or else a
-        # rule's time would depend on how much had been measured before it.
-        self._unremembered = copy(collection)
-        self._unremembered.traffic = Traffic(collection.view, retention=0)
         self.plain: Ranker = cache(partial(self.search, rules=False))
         self.vector: Callable[[str], Floats] = cache(lambda query: collection.view.encoder.queries([query])[0])
 
     def search(self, query: str, k: int, among: Among = None, **options: Any) -> list[str]:
-        return [hit.id for hit in self._unremembered.search(query, k=k, filter=_only(among), **options).hits]
+        # New rules are checked against recent searches, so recording ours would slow each rule more than the last.
+        return [hit.id for hit in self.collection.search(query, k=k, filter=_only(among), record=False, **options).hits]
 
     def nearest(self, vector: Floats, k: int, among: Among = None) -> list[str]:
         return [match.document for match in self.collection.view.rank(vector, k, parse_filter(_only(among)))]

@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from trimtab import Trimtab
 from trimtab.errors import StoreUnavailable
 from trimtab.keys import Key, digest, load_keys
+from trimtab_service.api.console import is_public
 from trimtab_service.api.errors import failure
 
 PROBES = ("/healthz", "/readyz")
@@ -43,7 +44,7 @@ class Access:
         self._loaded = float("-inf")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and scope["path"] not in PROBES:
+        if scope["type"] == "http" and scope["path"] not in PROBES and not is_public(scope["path"]):
             try:
                 verdict = self._identify(Headers(scope=scope))
             except StoreUnavailable as error:
