@@ -15,6 +15,7 @@ from trimtab.store.schema import keys
 
 Role = Literal["search", "write", "admin"]
 """Each allows all that those before it do."""
+_ALL = select(keys).order_by(keys.c.digest)
 
 
 class Key(Input):
@@ -42,11 +43,11 @@ def create_key(store: Store, key: Key) -> str:
 
 def load_keys(store: Store) -> dict[str, Key]:
     """Every key, by the digest of its secret."""
-    with store.connect() as db:
-        return {row.digest: Key(**row.key) for row in db.execute(select(keys))}
+    return {row.digest: Key(**row.key) for row in store.fetch(_ALL)}
 
 
 def revoke_key(store: Store, id: str) -> None:
+    if not (found := [hashed for hashed, key in load_keys(store).items() if key.id == id]):
+        raise NotFound(f"There is no key '{id}'. List the keys for their ids.", "id")
     with store.connect(write=True) as db:
-        if not db.execute(keys.delete().where(keys.c.key["id"].as_string() == id)).rowcount:
-            raise NotFound(f"There is no key '{id}'. List the keys for their ids.", "id")
+        db.execute(keys.delete().where(keys.c.digest.in_(found)))

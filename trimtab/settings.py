@@ -1,7 +1,7 @@
 """Settings, from arguments or `TRIMTAB_*` environment variables."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from loky import cpu_count
 from platformdirs import user_cache_path
@@ -12,10 +12,14 @@ DEFAULT_MODEL = "nomic-ai/modernbert-embed-base"
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="TRIMTAB_", env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(
+        env_prefix="TRIMTAB_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
 
     data: Path = Path("trimtab-data")
-    """The folder that holds the database."""
+    """The folder that holds the database, or with `database_url`, only what is derived from it."""
+    database_url: SecretStr | None = None
+    """A PostgreSQL database to use in place of SQLite."""
     cache: Path = Field(default_factory=lambda: user_cache_path("trimtab"))
     """The folder for what can be made again: encoder builds and evaluation vectors."""
     model: str = DEFAULT_MODEL
@@ -31,6 +35,10 @@ class Settings(BaseSettings):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     threads: PositiveInt = Field(default_factory=cpu_count)
     """By default the cores that affinity and the container's CPU quota allow."""
+
+    def apart(self, folder: Path) -> Self:
+        """These settings with a SQLite store in `folder`, for work that must stay out of the user's data."""
+        return self.model_copy(update={"data": folder, "database_url": None})
 
     @field_validator("allowed_models", mode="before")
     @classmethod

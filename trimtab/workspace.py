@@ -1,4 +1,4 @@
-"""A data folder: its collections, and the encoders that they share."""
+"""A store: its collections, and the encoders that they share."""
 
 import re
 import threading
@@ -11,19 +11,21 @@ from sqlalchemy import bindparam, select
 
 from trimtab.collection import Collection
 from trimtab.encoder import Encoder, Identity, load_encoder, model_name
-from trimtab.errors import Conflict, InvalidInput, NotFound
+from trimtab.errors import Conflict, InvalidInput, NotFound, StoreUnavailable
 from trimtab.settings import Settings
 from trimtab.store.database import Store
 from trimtab.store.schema import collections
 
 Loader = Callable[[str, Settings, str | None], Encoder]
 _BY_NAME = select(collections).where(collections.c.name == bindparam("name"))
+_ID = _BY_NAME.with_only_columns(collections.c.id)
+_NAMES = select(collections.c.name).order_by(collections.c.name)
 
 
 class Trimtab:
     def __init__(self, settings: Settings | None = None, loader: Loader = load_encoder) -> None:
         self.settings = settings or Settings()
-        self.store = Store(self.settings.data)
+        self.store = Store(self.settings.data, self.settings.database_url)
         self._loader = loader
         self._collections: dict[str, Collection] = {}
         self._opening = threading.Lock()
@@ -31,14 +33,15 @@ class Trimtab:
         self._loading: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def names(self) -> list[str]:
-        with self.store.connect() as db:
-            return list(db.scalars(select(collections.c.name).order_by(collections.c.name)))
+        return [row.name for row in self.store.fetch(_NAMES)]
 
     def collection(self, name: str) -> Collection:
         # Looked up each time, since another process may have dropped it, or dropped it and made it again.
-        with self.store.connect() as db:
-            row = db.execute(_BY_NAME, {"name": name}).first()
+        known = self._collections.get(name)
+        if known and self.store.fetch(_ID, name=name) == [(known.view.collection,)]:
+            return known
         with self._opening:
+            row = next(iter(self.store.fetch(_BY_NAME, name=name)), None)
             if row is None:
                 self._collections.pop(name, None)
                 raise NotFound(f"There is no collection '{name}'. Check the name, or create it.", "collection")
@@ -55,7 +58,7 @@ class Trimtab:
     def drop(self, name: str) -> None:
         """Delete a collection with its documents, concepts, rules and audit log."""
         id = self.collection(name).view.collection
-        with self.store.connect(write=True) as db:
+        with self.store.connect(write=True, collection=id) as db:
             db.execute(collections.delete().where(collections.c.id == id))
         self._collections.pop(name, None)
 
@@ -101,7 +104,7 @@ class Trimtab:
 
     def close(self) -> None:
         for collection in self._collections.values():
-            with suppress(NotFound):
+            with suppress(NotFound, StoreUnavailable):
                 collection.traffic.flush()
         for encoder in set(self._encoders.values()):
             encoder.runtime.close()

@@ -1,6 +1,6 @@
 """Give a collection its concepts: learned from its own passages, or from a pretrained autoencoder."""
 
-from filelock import BaseFileLock, FileLock
+from contextlib import AbstractContextManager
 
 from trimtab import Collection
 from trimtab.arrays import Floats
@@ -14,10 +14,9 @@ from trimtab_indexer.dictionary import MAX_PASSAGES, learn_dictionary
 MIN_PASSAGES = 20
 
 
-def learning_lock(collection: Collection) -> BaseFileLock:
-    """Held around `learning_is_due` and the learning, so that a server and a command don't both do it."""
-    path = collection.view.store.folder / f"learning-{collection.view.collection}.lock"
-    return FileLock(path)
+def learning_lock(collection: Collection) -> AbstractContextManager[None]:
+    """Held around `learning_is_due` and the learning, so that only one server or command does it."""
+    return collection.view.store.lock(f"learning-{collection.view.collection}")
 
 
 def learning_is_due(collection: Collection) -> bool:

@@ -1,8 +1,8 @@
-"""The store, the index and the filters together, against brute force."""
+"""The store, the index and the filters together, against brute force, on both databases."""
 
 import operator
 import random
-import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -21,12 +21,11 @@ from trimtab.view import View
 from trimtab.worker import Worker
 
 DIMENSIONS = 6
-VALUES = ["a", "b", "1", "é", 1, 1.0, 2.5, -3, 2**60, 2**60 + 1, True, False, None]
+VALUES = ["a", "b", "1", "é", "B", "a\0", "a b", 1, 1.0, 2.5, -3, 2**60, 2**60 + 1, True, False, None]
 RANGES = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 
 
-def open_view(folder):
-    store = Store(folder)
+def open_view(store):
     with store.connect(write=True) as db:
         db.execute(schema.collections.insert().values(name="c", encoder={}, dimensions=DIMENSIONS))
     return View(store, 1, DIMENSIONS, None)
@@ -44,16 +43,14 @@ def random_write(rng):
     return {id: document() for id in rng.sample(ids, rng.randrange(12))}, rng.sample(ids, rng.randrange(6))
 
 
-def apply_write(folder, puts, deletes):
-    store = Store(folder)
-    with store.write(1) as tx:
+def apply_write(where, puts, deletes):
+    with closing(Store(*where)) as store, store.write(1) as tx:
         batch = [
             (Document(id=id, text="t", metadata=metadata), [Passage(0, 1, vector) for vector in vectors])
             for id, (metadata, vectors) in puts.items()
         ]
         documents.put(tx, batch)
         documents.delete(tx, deletes)
-    store.close()
 
 
 def random_filter(rng, depth=0):
@@ -90,13 +87,13 @@ def passes(filter, metadata):
     return any(kind(a) is kind(b) and a == b for a in held for b in wanted) == (op in ("$eq", "$in"))
 
 
-def check_against_brute_force(folder, seed, write):
-    rng, view, model = random.Random(seed), open_view(folder), {}
+def check_against_brute_force(where, seed, write):
+    rng, view, model = random.Random(seed), open_view(Store(*where)), {}
     filters = [None, *(random_filter(rng) for _ in range(5))]
     for _ in range(8):
         for _ in range(rng.randint(1, 3)):
             puts, deletes = random_write(rng)
-            write(folder, puts, deletes)
+            write(where, puts, deletes)
             model = {id: document for id, document in (model | puts).items() if id not in deletes}
         view.catch_up()
         for filter in filters:
@@ -117,28 +114,29 @@ def check_against_brute_force(folder, seed, write):
 
 @settings(max_examples=15)
 @given(seed=st.integers(0, 2**32))
-def test_random_adds_replaces_and_deletes_match_brute_force(tmp_path_factory, seed):
-    check_against_brute_force(tmp_path_factory.mktemp("store"), seed, apply_write)
+def test_random_adds_replaces_and_deletes_match_brute_force(place, seed):
+    check_against_brute_force(place(), seed, apply_write)
 
 
-def test_they_match_when_a_second_process_makes_them(tmp_path):
+def test_they_match_when_a_second_process_makes_them(place):
     with Worker(1) as other:
         for seed in range(5):
             check_against_brute_force(
-                tmp_path / str(seed), seed, lambda *args: other.call("tests.library.test_store:apply_write", *args)
+                place(), seed, lambda *args: other.call("tests.library.test_store:apply_write", *args)
             )
 
 
-def test_a_very_selective_filter_still_fills_k(tmp_path):
-    view, vectors = open_view(tmp_path), unit(np.random.default_rng(0).normal(size=(5000, 1, DIMENSIONS)))
-    apply_write(tmp_path, {f"d{i}": ({"doc": {"n": i}}, vectors[i]) for i in range(5000)}, [])
+def test_a_very_selective_filter_still_fills_k(place):
+    where = place()
+    view, vectors = open_view(Store(*where)), unit(np.random.default_rng(0).normal(size=(5000, 1, DIMENSIONS)))
+    apply_write(where, {f"d{i}": ({"doc": {"n": i}}, vectors[i]) for i in range(5000)}, [])
     view.catch_up()
     assert len(view.rank(vectors[0, 0], 10, parse_filter({"doc.n": {"$gte": 4988}}))) == 10
     assert len(view.rank(vectors[0, 0], 10, parse_filter({"doc.n": {"$gte": 4997}}))) == 3
 
 
-def test_a_failed_write_leaves_nothing(tmp_path):
-    view = open_view(tmp_path)
+def test_a_failed_write_leaves_nothing(store):
+    view = open_view(store)
     with pytest.raises(KeyError), view.store.write(1) as tx:
         documents.put(tx, [(Document(id="a", text="t"), [Passage(0, 1, unit(np.ones(DIMENSIONS)))])])
         raise KeyError
@@ -170,19 +168,19 @@ def test_a_list_cant_carry_a_document_past_a_filter_into_other_values():
     assert not strays(filter, {"tenant": ["a"], "public": False, "tags": ["x", "y"]})
 
 
-def test_the_migrations_build_the_schema(tmp_path):
-    with Store(tmp_path).connect() as db:
+def test_the_migrations_build_the_schema(store):
+    with store.connect() as db:
         context = MigrationContext.configure(db)
         assert compare_metadata(context, schema.metadata) == []
         assert context.get_current_revision() == schema.REVISION
 
 
-def test_data_from_a_newer_version_is_refused(tmp_path):
-    Store(tmp_path).close()
-    with sqlite3.connect(tmp_path / FILE) as db:
-        db.execute("UPDATE alembic_version SET version_num = '9999'")
+def test_data_from_a_newer_version_is_refused(place):
+    where = place()
+    with closing(Store(*where)) as store, store.connect(write=True) as db:
+        db.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(StoreUnavailable, match="newer Trimtab"):
-        Store(tmp_path)
+        Store(*where)
 
 
 def test_a_file_that_is_no_database_is_refused_and_left_alone(tmp_path):

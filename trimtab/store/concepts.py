@@ -23,7 +23,8 @@ def load(tx: Transaction, loaded: Mapping[str, Sae]) -> Catalogue:
         else Sae.from_bytes(tx.db.execute(select(dictionaries.c.sae).where(mine, dictionaries.c.id == id)).scalar_one())
         for id in tx.db.scalars(select(dictionaries.c.id).where(mine)).all()
     }
-    rows = tx.db.execute(select(*concepts.c[*Concept.model_fields]).where(concepts.c.collection == tx.collection))
+    query = select(*concepts.c[*Concept.model_fields]).where(concepts.c.collection == tx.collection)
+    rows = tx.db.execute(query.order_by(concepts.c.id))
     return Catalogue(state.dictionary, saes, [Concept(**row._asdict()) for row in rows])
 
 

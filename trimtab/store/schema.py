@@ -12,10 +12,12 @@ from sqlalchemy import (
     LargeBinary,
     MetaData,
     Table,
-    Text,
 )
 
-REVISION = "0001"
+from trimtab.store.strings import STRING, indexed
+
+REVISION = "0002"
+_ID_BYTES = 2600
 metadata = MetaData()
 
 
@@ -27,14 +29,16 @@ collections = Table(
     "collections",
     metadata,
     Column("id", Integer, primary_key=True),
-    Column("name", Text, nullable=False, unique=True),
+    Column("name", STRING, nullable=False, unique=True),
     Column("encoder", JSON, nullable=False),
     Column("dimensions", Integer, nullable=False),
     Column("version", BigInteger, nullable=False, default=0),
     Column("next_passage", BigInteger, nullable=False, default=0),  # passage ids are never reused
-    Column("dictionary", Text, nullable=False, default=""),
+    Column("dictionary", STRING, nullable=False, default=""),
     Column("reviewed", BigInteger, nullable=False, default=0),  # the version that rules were last checked at
     Column("rules_paused", Boolean, nullable=False, default=False),
+    Column("document_count", BigInteger, nullable=False, server_default="0"),
+    Column("passage_count", BigInteger, nullable=False, server_default="0"),
     sqlite_autoincrement=True,
 )
 
@@ -43,6 +47,7 @@ changes = Table(
     metadata,
     _owner(),
     Column("version", BigInteger, primary_key=True),
+    Column("stamp", STRING),
     Column("change", JSON, nullable=False),
 )
 
@@ -50,12 +55,12 @@ documents = Table(
     "documents",
     metadata,
     _owner(),
-    Column("id", Text, primary_key=True),
-    Column("digest", Text, nullable=False),
-    Column("source", Text, nullable=False),  # the file that it was indexed from, if any
-    Column("title", Text, nullable=False),
+    *indexed("id", _ID_BYTES, primary_key=True),
+    Column("digest", STRING, nullable=False),
+    Column("source", STRING, nullable=False),  # the file that it was indexed from, if any
+    Column("title", STRING, nullable=False),
     Column("metadata", JSON, nullable=False),
-    Column("text", Text, nullable=False),
+    Column("text", STRING, nullable=False),
 )
 
 # Rows never change: a replaced document gets new passages. So what is cached under an id can't go stale.
@@ -64,10 +69,10 @@ passages = Table(
     metadata,
     _owner(),
     Column("id", BigInteger, primary_key=True),
-    Column("document", Text, nullable=False),
+    *indexed("document", _ID_BYTES),
     Column("start", Integer, nullable=False),
     Column("end", Integer, nullable=False),
-    Column("text", Text, nullable=False),  # repeated here so that a hit never reads its whole document
+    Column("text", STRING, nullable=False),  # repeated here so that a hit never reads its whole document
     Column("vector", LargeBinary, nullable=False),  # little-endian float32
     Index("passages_by_document", "collection", "document"),
 )
@@ -78,8 +83,8 @@ fields = Table(
     metadata,
     _owner(),
     Column("passage", BigInteger, primary_key=True),
-    Column("field", Text, primary_key=True),
-    Column("key", Text, primary_key=True),
+    *indexed("field", 500, primary_key=True),
+    *indexed("key", 2000, primary_key=True),
     Column("number", Double),
     Index("fields_by_key", "collection", "field", "key", "passage"),
     Index("fields_by_number", "collection", "field", "number", "passage"),
@@ -90,7 +95,7 @@ dictionaries = Table(
     "dictionaries",
     metadata,
     _owner(),
-    Column("id", Text, primary_key=True),
+    Column("id", STRING, primary_key=True),
     Column("pretrained", Boolean, nullable=False),
     Column("passages", BigInteger, nullable=False),  # the collection's size when it was made ...
     Column("next_passage", BigInteger, nullable=False),  # ... and its next passage id then
@@ -101,8 +106,8 @@ concepts = Table(
     "concepts",
     metadata,
     _owner(),
-    Column("id", Text, primary_key=True),
-    Column("label", Text, nullable=False),
+    Column("id", STRING, primary_key=True),
+    Column("label", STRING, nullable=False),
     Column("share", Double, nullable=False),
     Column("renamed", Boolean, nullable=False),
 )
@@ -111,7 +116,7 @@ rules = Table(
     "rules",
     metadata,
     _owner(),
-    Column("id", Text, primary_key=True),
+    Column("id", STRING, primary_key=True),
     Column("firings", BigInteger, nullable=False, default=0),
     Column("record", JSON, nullable=False),
     Column("vectors", LargeBinary, nullable=False),  # safetensors
@@ -123,9 +128,9 @@ audit = Table(
     _owner(),
     Column("id", BigInteger, primary_key=True),
     Column("time", Double, nullable=False),
-    Column("rule", Text),
-    Column("action", Text, nullable=False),
-    Column("author", Text, nullable=False),
+    Column("rule", STRING),
+    Column("action", STRING, nullable=False),
+    Column("author", STRING, nullable=False),
     Column("before", JSON(none_as_null=True)),
     Column("after", JSON(none_as_null=True)),
 )
@@ -135,10 +140,10 @@ queries = Table(
     "queries",
     metadata,
     _owner(),
-    Column("id", Text, primary_key=True),
+    Column("id", STRING, primary_key=True),
     Column("guard", Boolean, nullable=False),
     Column("time", Double, nullable=False),
-    Column("query", Text, nullable=False),
+    Column("query", STRING, nullable=False),
     Column("filter", JSON(none_as_null=True)),
     Column("vector", LargeBinary, nullable=False),
 )
@@ -146,6 +151,18 @@ queries = Table(
 keys = Table(
     "keys",
     metadata,
-    Column("digest", Text, primary_key=True),  # SHA-256 of the secret, which is never stored
+    Column("digest", STRING, primary_key=True),  # SHA-256 of the secret, which is never stored
     Column("key", JSON, nullable=False),
+)
+
+# Background work, so that any server can report on it.
+jobs = Table(
+    "jobs",
+    metadata,
+    _owner(),
+    Column("id", STRING, primary_key=True),
+    Column("created", Double, nullable=False),
+    Column("seen", Double, nullable=False),  # when the server that has it last showed that it is alive
+    Column("record", JSON, nullable=False),
+    Column("result", JSON(none_as_null=True)),
 )

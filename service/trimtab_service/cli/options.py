@@ -1,7 +1,7 @@
 """The options that commands share, and opening what they name."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,6 +11,7 @@ from trimtab.errors import InvalidInput, NotFound
 
 if TYPE_CHECKING:
     from trimtab import Collection, Settings
+    from trimtab.store.database import Store
 
 Data = Annotated[Path | None, typer.Option("--data", help="The data folder.", show_default="trimtab-data")]
 CollectionName = Annotated[str, typer.Option("--collection", "-c", help="The collection's name.")]
@@ -33,6 +34,13 @@ def settings(data: Path | None) -> "Settings":
         raise InvalidInput(f"A TRIMTAB_ variable is invalid: {describe(error)}") from None
 
 
+def store(data: Path | None) -> AbstractContextManager["Store"]:
+    from trimtab.store.database import Store
+
+    chosen = settings(data)
+    return closing(Store(chosen.data, chosen.database_url))
+
+
 @contextmanager
 def opened(name: str | None, data: Path | None) -> Iterator["Collection"]:
     """An existing collection. With no name, the only one that there is."""
@@ -40,7 +48,7 @@ def opened(name: str | None, data: Path | None) -> Iterator["Collection"]:
     from trimtab.store.database import FILE
 
     chosen = settings(data)
-    if not (chosen.data / FILE).exists():
+    if not chosen.database_url and not (chosen.data / FILE).exists():
         which = f"'{name}'" if name else "yet"
         raise NotFound(f"There is no collection {which} in '{chosen.data}'. Run 'trimtab index', or set --data.")
     with Trimtab(chosen) as trimtab:

@@ -38,7 +38,9 @@ def serve(
                 "'trimtab keys create --role admin', or set TRIMTAB_API_KEY."
             )
         listener = _listen(host, port)
-        log.info("Serving on http://%s:%d", f"[{host}]" if ":" in host else host, listener.getsockname()[1])
+        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        log.info("Serving on %s", address)
+        log.info("The console is at %s/console/", address)
         # Uvicorn's own access log would hold document ids and search words.
         config = uvicorn.Config(create_app(trimtab, exposed=exposed), access_log=False, log_config=None, ws="none")
         server = uvicorn.Server(config)
