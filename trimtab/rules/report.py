@@ -7,6 +7,8 @@ from pydantic import BaseModel, Field
 from trimtab.arrays import Floats
 from trimtab.concepts.catalogue import Edit
 from trimtab.filters import Filter, parse_filter
+from trimtab.index.vectors import Match
+from trimtab.projection import Map, project
 from trimtab.rules.book import Rulebook, fires
 from trimtab.rules.rule import Rule
 from trimtab.rules.wording import canonical
@@ -25,6 +27,7 @@ class Ranked(BaseModel):
     score: float
     title: str
     text: str
+    other: int | None = Field(description=f"Its rank on the other side, or null if that is past {DEPTH}.")
 
 
 class Movement(BaseModel):
@@ -47,6 +50,7 @@ class Report(BaseModel):
     after: list[Ranked]
     targets: list[Movement]
     concepts: list[Edit]
+    map: Map | None = Field(description="Null for a rule without a query.")
     checked: int = Field(description="How many other known queries were checked.")
     unchecked: int = Field(description=f"How many more it fires on, past the {MAX_COMPARED} that are compared.")
     affected: list[Affected] = Field(description="Those whose top 10 changes, in members or in order.")
@@ -62,20 +66,24 @@ class _Query(NamedTuple):
 
 def report(view: View, traffic: Traffic, before: Rulebook, after: Rulebook, rule: Rule) -> Report:
     books, intent = (before.unpaused(), after.unpaused()), rule.intent
-    rankings = [
-        view.rank_by_rules(book, intent.query, rule.vectors["triggers"][0], DEPTH, rule.filter) if intent.query else []
-        for book in books
-    ]
+    rankings: list[list[Match]] = [[], []]
+    moved = None
+    if intent.query:
+        x = rule.vectors["triggers"][0]
+        selections = [book.select(intent.query, x, rule.filter) for book in books]
+        steered = [book.steered(x, selection.steering) for book, selection in zip(books, selections, strict=True)]
+        rankings = [view.rank(q, DEPTH, rule.filter, s) for q, s in zip(steered, selections, strict=True)]
+        moved = project(steered[0], steered[1], rankings[0][:TOP], rankings[1][:TOP])
     rows = view.texts(match.passage for ranking in rankings for match in ranking[:TOP])
+    was, now = ({match.document: rank for rank, match in enumerate(ranking, 1)} for ranking in rankings)
     old, new = (
         [
-            Ranked(id=m.document, score=m.score, title=rows[m.passage].title, text=rows[m.passage].text)
+            Ranked(id=m.document, score=m.score, title=row.title, text=row.text, other=others.get(m.document))
             for m in ranking[:TOP]
-            if m.passage in rows
+            if (row := rows.get(m.passage))
         ]
-        for ranking in rankings
+        for ranking, others in zip(rankings, (now, was), strict=True)
     )
-    was, now = ({match.document: rank for rank, match in enumerate(ranking, 1)} for ranking in rankings)
     wanted = [*(t.id for t in intent.prefer if t.id), *intent.pin]
     unwanted = [*(t.id for t in intent.avoid if t.id), *intent.hide]
 
@@ -96,6 +104,7 @@ def report(view: View, traffic: Traffic, before: Rulebook, after: Rulebook, rule
             for id in dict.fromkeys(wanted + unwanted)
         ],
         concepts=after.catalogue.labelled(rule.solution.edits),
+        map=moved,
         checked=len(known) - unchecked,
         unchecked=unchecked,
         affected=affected,
