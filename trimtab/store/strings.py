@@ -4,7 +4,6 @@ import hashlib
 from typing import Any
 
 from sqlalchemy import Column, ColumnElement, Dialect, Text, TypeDecorator, func
-from sqlalchemy.engine.default import DefaultExecutionContext
 
 OVERFLOW = "whole_"  # starts the name of a column that `indexed` fills by itself
 
@@ -48,7 +47,7 @@ def indexed(name: str, size: int, **options: Any) -> tuple[Column[str], Column[s
     Statements name only the first. Two values that start with the same `size` bytes sort by their hashes.
     """
 
-    def overflow(context: DefaultExecutionContext) -> str | None:
+    def overflow(context: Any) -> str | None:
         if context.dialect.name != "postgresql":
             return None
         value = context.get_current_parameters()[name]

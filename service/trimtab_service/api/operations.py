@@ -36,24 +36,19 @@ def metrics(request: Request, caller: WholeSearcher) -> Response:
 
 
 @router.get("/v1/jobs")
-async def list_jobs(request: Request, caller: Searcher) -> Jobs:
-    """This server's latest background jobs, the newest first."""
-    return Jobs(jobs=[job.model_copy(update={"result": None}) for job in _visible(request, caller)])
+def list_jobs(request: Request, caller: Searcher) -> Jobs:
+    """The latest background jobs, of whichever server, the newest first."""
+    return Jobs(jobs=[job for job in request.app.state.upkeep.jobs.latest() if _visible(job, caller)])
 
 
 @router.get("/v1/jobs/{id}")
-async def get_job(request: Request, caller: Searcher, id: str) -> Job:
-    for job in _visible(request, caller):
-        if job.id == id:
-            return job
-    raise NotFound(f"There is no job '{id}' among this server's latest.", "id")
+def get_job(request: Request, caller: Searcher, id: str) -> Job:
+    if not (job := request.app.state.upkeep.jobs.get(id)) or not _visible(job, caller):
+        raise NotFound(f"There is no job '{id}' among the latest.", "id")
+    return job
 
 
-def _visible(request: Request, caller: Caller) -> list[Job]:
+def _visible(job: Job, caller: Caller) -> bool:
     """A job's result and error quote its input, which is for the key that sent it and for admins with no filter."""
     overseer = caller.key.role == "admin" and not caller.confined
-    return [
-        job
-        for job in request.app.state.upkeep.jobs.latest()
-        if caller.opens(job.collection) and (overseer or job.key in (None, caller.key.id))
-    ]
+    return caller.opens(job.collection) and (overseer or job.key in (None, caller.key.id))

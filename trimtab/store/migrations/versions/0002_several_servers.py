@@ -12,8 +12,8 @@ def upgrade() -> None:
         op.add_column("collections", sa.Column(name, sa.BigInteger(), nullable=False, server_default="0"))
         op.execute(f"UPDATE collections SET {name} = (SELECT {count} FROM passages WHERE collection = collections.id)")
     op.add_column("changes", sa.Column("stamp", sa.Text()))
-    for table, column in (("documents", "id"), ("passages", "document"), ("fields", "field"), ("fields", "key")):
-        op.add_column(table, sa.Column(f"whole_{column}", sa.Text()))
+    for table, name in (("documents", "id"), ("passages", "document"), ("fields", "field"), ("fields", "key")):
+        op.add_column(table, sa.Column(f"whole_{name}", sa.Text()))
     op.create_table(
         "jobs",
         sa.Column("collection", sa.Integer(), sa.ForeignKey("collections.id", ondelete="CASCADE"), primary_key=True),
