@@ -3,8 +3,9 @@
 import json
 import logging
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -24,6 +25,15 @@ log = logging.getLogger(__name__)
 # A batch is what an interruption can lose, so it is sized by the work of embedding it.
 BATCH_CHARACTERS = 30_000
 BATCH_DOCUMENTS = 4096
+
+Batch = tuple[str, list[Document]]
+"""Documents after their source."""
+Adder = Callable[[Collection, Iterable[Batch]], Iterator[Ingested]]
+"""Embeds and writes batches, and yields the counts of each write."""
+
+
+def add_here(collection: Collection, batches: Iterable[Batch], confined: Filter = NO_FILTER) -> Iterator[Ingested]:
+    return (collection.add(batch, source, confined) for source, batch in batches)
 
 
 def index_files(
@@ -63,11 +73,13 @@ class Import:
             raise InvalidInput(f"There are no documents in {', '.join(map(str, self.paths))}.{reasons} {READABLE}.")
         progress("Reading", len(self.contents), len(self.contents))
 
-    def write(self, name: str, model: str | None = None, progress: Progress = silent) -> tuple[Collection, Ingested]:
+    def write(
+        self, name: str, model: str | None = None, progress: Progress = silent, add: Adder = add_here
+    ) -> tuple[Collection, Ingested]:
         self.check(self._trimtab.encoder_of(name, model))
         collection = self._trimtab.create(name, model)
         self._warn_of_shared_ids(collection)
-        return collection, self.add_to(collection, progress)
+        return collection, self._add(collection, progress, add)
 
     def check(self, encoder: Encoder) -> None:
         """Only vectors and long titles can still be refused, and that takes the model."""
@@ -75,14 +87,7 @@ class Import:
             plan(encoder, batch)
 
     def add_to(self, collection: Collection, progress: Progress = silent, confined: Filter = NO_FILTER) -> Ingested:
-        result, done = Ingested(), 0
-        progress("Embedding", 0, len(self.contents))
-        for source, documents in groupby(self._documents(), itemgetter(0)):
-            for batch in _batches(document for _, document in documents):
-                result += collection.add(batch, source if self._lasting else "", confined)
-                done += len(batch)
-                progress("Embedding", done, len(self.contents))
-        return result
+        return self._add(collection, progress, partial(add_here, confined=confined))
 
     def sources(self) -> set[str]:
         return set(map(_source, self.files))
@@ -93,6 +98,19 @@ class Import:
     def __exit__(self, *_: object) -> None:
         with suppress(OSError):  # closing flushes, which fails again on a full disk
             self._waiting.close()
+
+    def _add(self, collection: Collection, progress: Progress, add: Adder) -> Ingested:
+        batches = (
+            (source if self._lasting else "", batch)
+            for source, documents in groupby(self._documents(), itemgetter(0))
+            for batch in _batches(document for _, document in documents)
+        )
+        result = Ingested()
+        progress("Embedding", 0, len(self.contents))
+        for counts in add(collection, batches):
+            result += counts
+            progress("Embedding", result.added + result.replaced + result.unchanged, len(self.contents))
+        return result
 
     def _read(self, file: Path, layout: Layout, progress: Progress) -> None:
         """Set a file's documents aside, less exact repeats."""

@@ -21,15 +21,13 @@ def serve(
 ) -> None:
     """Serve the HTTP API."""
     import uvicorn
-    from threadpoolctl import threadpool_limits
 
     from trimtab import Trimtab
     from trimtab_service.api import create_app
     from trimtab_service.api.access import all_keys, is_loopback
-    from trimtab_service.logs import log_as_a_server
+    from trimtab_service.running import act_as_a_server
 
-    log_as_a_server()
-    threadpool_limits(1, "blas")  # after each small product, idle BLAS threads would spin on the encoder's cores
+    act_as_a_server()
     with Trimtab(settings(data)) as trimtab:
         exposed = not is_loopback(host)
         if exposed and not all_keys(trimtab):
