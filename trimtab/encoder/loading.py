@@ -19,7 +19,7 @@ from trimtab.errors import ModelUnavailable
 from trimtab.settings import Settings
 from trimtab.worker import Worker
 
-RECIPE = "v1"  # raise it when a change to the build makes cached ones stale
+RECIPE = "v2"  # raise it when a change to the build makes cached ones stale
 
 log = logging.getLogger(__name__)
 
@@ -62,9 +62,9 @@ def load_encoder(model: str, settings: Settings, revision: str | None = None) ->
                     (draft / "build.json").write_text(build.model_dump_json(), encoding="utf-8")
                     if build.rejected:
                         log.warning("%s runs in full precision (%s).", model, "; ".join(build.rejected))
-            precision = Build.model_validate_json((built / "build.json").read_bytes()).precision
-            if precision != "torch":
-                return Encoder(spec, tokenizer, OnnxRuntime(built, settings.threads, precision))
+            build = Build.model_validate_json((built / "build.json").read_bytes())
+            if build.precision != "torch":
+                return Encoder(spec, tokenizer, OnnxRuntime(built, settings.threads, build))
         stack.pop_all()
         return Encoder(spec, tokenizer, TorchRuntime(spec.identity, device, worker))
 

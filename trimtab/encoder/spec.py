@@ -28,4 +28,6 @@ class Build(BaseModel, frozen=True):
     """The fastest CPU runtime that matched sentence-transformers, and why any faster one didn't."""
 
     precision: Precision
-    rejected: list[str]
+    rejected: list[str] = []
+    reach: int | None = None
+    """Set if the graph takes packed texts: how far a token sees in local attention."""

@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from tests.programs import SMALL_MODEL
 from trimtab import Settings, Trimtab
 from trimtab.encoder import load_encoder
 from trimtab.encoder.encoder import titled
+from trimtab.encoder.packing import feed, packs
 from trimtab.encoder.prefixes import prefixes
 from trimtab.errors import Conflict, ModelUnavailable
 from trimtab.settings import DEFAULT_MODEL
@@ -41,7 +43,33 @@ def test_int8_is_faithful_from_one_word_to_the_limit_whatever_the_batch(worker, 
     assert encoder.runtime.name == "onnx-int8"
     assert cosines.mean() >= 0.995
     assert cosines.min() >= 0.985
-    np.testing.assert_allclose([encoder.documents([text])[0] for text in texts], vectors, atol=1e-6)
+    np.testing.assert_array_equal([encoder.documents([text])[0] for text in texts], vectors)
+
+
+@pytest.mark.parametrize("model", [SMALL_MODEL, DEFAULT_MODEL])
+def test_queries_that_arrive_together_get_the_vectors_that_they_get_alone(model):
+    encoder = load_encoder(model, Settings())
+    queries = [" ".join(text.split()[: 1 + i % 20]) for i, text in enumerate(PASSAGES[:48])]
+    with ThreadPoolExecutor(16) as clients:
+        together = list(clients.map(lambda query: encoder.queries([query]), queries))
+    np.testing.assert_array_equal(together, [encoder.queries([query]) for query in queries])
+
+
+@given(st.lists(st.integers(2, 512), min_size=1, max_size=5), st.sampled_from([8, 64]))
+def test_packed_attention_joins_exactly_the_tokens_of_one_text_that_are_within_reach(lengths, reach):
+    texts = [[0] * n for n in lengths]
+    groups = packs(texts, 1024)
+    assert sorted(i for group in groups for i in group) == list(range(len(texts)))
+    for group in groups:
+        inputs, owner = feed([texts[i] for i in group], reach), np.repeat(group, [lengths[i] for i in group])
+        for kind, limit in (("all", 512), ("near", reach)):
+            block, row = np.divmod(inputs[f"{kind}_tokens"], inputs[f"{kind}_queries"].shape[1])
+            token = np.arange(len(owner))
+            np.testing.assert_array_equal(inputs[f"{kind}_queries"][block, row], 3 * token)
+            met = np.zeros((len(owner), len(owner)), int)
+            asking, column = np.nonzero(inputs[f"{kind}_mask"][block, 0, row] == 0)
+            np.add.at(met, (asking, inputs[f"{kind}_keys"][block[asking], column] // 3), 1)
+            np.testing.assert_array_equal(met, (owner[:, None] == owner) & (abs(token[:, None] - token) <= limit))
 
 
 def test_nomic_bert_gets_its_prefixes_and_layer_norm_and_a_changed_folder_is_refused(worker, private, tmp_path):
