@@ -81,9 +81,7 @@ def open_testbed(folder: Path, settings: Settings, progress: Progress = silent) 
     texts = [titled(document.title, document.text) for document in documents]
     with (
         TemporaryDirectory(prefix="trimtab-eval-") as data,
-        Trimtab(
-            settings.model_copy(update={"data": Path(data)}), partial(cached_encoder, progress=progress)
-        ) as trimtab,
+        Trimtab(settings.apart(Path(data)), partial(cached_encoder, progress=progress)) as trimtab,
     ):
         collection = trimtab.create("testbed")
         encoder = collection.view.encoder
