@@ -1,85 +1,113 @@
-"""Trimtab beside sentence-transformers, with the same model, texts and cores, in one run."""
+"""Trimtab beside its peers, all over HTTP, with the same model, prefixes, texts and cores, in one run."""
 
-from collections.abc import Sequence
-from functools import partial
+import time
+from collections.abc import Collection, Sequence
+from itertools import islice
 
 import numpy as np
 
-from trimtab import Document, Settings
-from trimtab.arrays import Floats
-from trimtab.encoder import Encoder
-from trimtab.encoder.encoder import titled
-from trimtab.progress import Progress
-from trimtab.worker import Worker
-from trimtab_evaluation.speed.stand import median_ms, seconds, serving, timings
+from trimtab.arrays import Floats, unit
+from trimtab_evaluation.speed import fidelity, standings
+from trimtab_evaluation.speed.arena import Arena
+from trimtab_evaluation.speed.fidelity import Probe
+from trimtab_evaluation.speed.load import Answer, send, send_together
+from trimtab_evaluation.speed.material import Material
+from trimtab_evaluation.speed.peers.setups import PEERS
+from trimtab_evaluation.speed.sides import OURS
+from trimtab_evaluation.speed.stand import Tables, median_ms, running
+from trimtab_evaluation.speed.standings import Measure
 
-ROUNDS = 4  # the two take turns, so that a slow spell of the machine falls on both
+CLIENTS = 16
+WARM = 16  # passages and queries that each side gets before any timing
+STARTERS = ("plain", "onnx")  # the peers whose start is timed, unless some are chosen
 
-Rows = list[dict[str, object]]
+
+def compare(material: Material, peers: Sequence[str], parts: Collection[str], count: int) -> Tables:
+    """`count` passages are added and as many queries sent together, with the other numbers in proportion."""
+    everyone = STARTERS if set(parts) == {"start"} else list(PEERS)
+    arena = Arena(material, peers or everyone)
+    queries = iter(material.queries(2 * WARM + count // 4 + count + 1))
+    probes = [Probe("", "query", list(islice(queries, WARM))), Probe("", "document", material.texts[: WARM // 2])]
+    expected = np.concatenate(fidelity.expected(material, probes))
+    measures: list[Measure] = []
+    with arena.serving():
+        cosines = _warm_up(arena, material.texts[:WARM], list(islice(queries, WARM)), probes, expected)
+        if "ingest" in parts:
+            long = f"{material.subject.encoder.max_tokens}-token passages/s"
+            measures.append(_ingest(arena, "passages/s", material.texts[WARM:][:count]))
+            measures.append(_ingest(arena, long, material.long_texts(max(2, count // 16))))
+        if {"search", "clients"} & set(parts):
+            ruled = list(islice(queries, count // 4))
+            arena.ours.correct(ruled)
+        if "search" in parts:
+            measures += _search(arena, ruled)
+        if "clients" in parts:
+            measures += _clients(arena, list(islice(queries, count)))
+    if "start" in parts:
+        measures.append(_start(arena, [OURS, *(peers or STARTERS)], next(queries)))
+    return standings.tables(measures, cosines, arena.left_out)
 
 
-def compare(
-    command: Sequence[str],
-    settings: Settings,
-    encoder: Encoder,
-    documents: list[Document],
-    queries: list[str],
-    progress: Progress,
-) -> tuple[Rows, Rows]:
-    """Speed, and then fidelity. Our side does the whole job over HTTP, and the peer's only embeds."""
-    identity, texts = encoder.identity, [titled(document.title, document.text) for document in documents]
-    ours: dict[str, list[float]] = {"add": [], "search": []}
-    theirs: dict[str, list[float]] = {"add": [], "search": []}
-    with Worker(settings.threads) as worker:
+def _warm_up(
+    arena: Arena, texts: list[str], queries: list[str], probes: list[Probe], expected: Floats
+) -> dict[str, Floats]:
+    """Gives the cosines of each side's vectors to the expected ones."""
 
-        def peer(batches: list[list[str]], prefix: str) -> list[tuple[float, Floats]]:
-            return worker.call(f"{__package__}.peer:encode", identity, batches, prefix)
+    def turn(name: str, _: None) -> Floats:
+        side, port = arena.sides[name], arena.ports[name]
+        send(port, [*side.add({f"warm-{n}": text for n, text in enumerate(texts)}), *map(side.search, queries)])
+        answers = send(port, [side.embed(probe.texts, probe.kind) for probe in probes])
+        return np.sum(unit([vector for answer in answers for vector in side.vectors(answer.json())]) * expected, axis=1)
 
-        peer([["warm up"]] * 3, "")
-        with serving(command, settings) as client:
-            client.embed(["warm", "up"], "document")
-            for turn in range(ROUNDS):
-                progress("Timing", turn, ROUNDS)
-                collection, some = client.create("bench"), slice(turn, None, ROUNDS)
-                ours["add"].append(seconds(partial(collection.add, [d.model_dump() for d in documents[some]])))
-                collection.correct(queries[some][0], prefer=[documents[some][0].id])
-                ours["search"] += timings(collection.search, queries[some])
-                client.drop("bench")  # or the server would start to learn its concepts in the peer's turn
-                theirs["add"].append(peer([texts[some]], identity.document_prefix)[0][0])
-                theirs["search"] += [t for t, _ in peer([[query] for query in queries[some]], identity.query_prefix)]
-        progress("Timing", ROUNDS, ROUNDS)
+    return {name: cosines for name, (cosines,) in arena.turns("Warming up", turn, [None]).items()}
 
-        words = [word for text in texts for word in text.split()]
-        groups = {
-            "one word": (list(dict.fromkeys(words))[:100], identity.query_prefix),
-            "queries": (queries[:50], identity.query_prefix),
-            "passages": (texts[:50], identity.document_prefix),
-            f"{encoder.max_tokens} tokens": (
-                [" ".join((words * 9)[i * 500 :][:600]) for i in range(6)],
-                identity.document_prefix,
-            ),
-        }
-        fidelity: Rows = []
-        for done, (name, (group, prefix)) in enumerate(groups.items(), 1):
-            cosines = np.sum(encoder.embed(group, prefix, truncate=True) * peer([group], prefix)[0][1], axis=1)
-            fidelity.append(
-                {
-                    "texts": name,
-                    "count": len(group),
-                    "mean_cosine": f"{cosines.mean():.4f}",
-                    "worst_cosine": f"{cosines.min():.4f}",
-                }
-            )
-            progress("Comparing vectors", done, len(groups))
 
-    rates = [round(len(documents) / sum(side["add"]), 1) for side in (ours, theirs)]
-    latencies = [median_ms(side["search"]) for side in (ours, theirs)]
-    speed = [
-        _row("a new query, median ms", latencies, latencies[1] / latencies[0]),
-        _row("passages added a second", rates, sum(theirs["add"]) / sum(ours["add"])),
+def _ingest(arena: Arena, title: str, texts: list[str]) -> Measure:
+    def turn(name: str, some: list[tuple[int, str]]) -> float:
+        requests = arena.sides[name].add({f"{title} {n}": text for n, text in some})
+        return sum(answer.seconds for answer in send(arena.ports[name], requests))
+
+    numbered = list(enumerate(texts))
+    times = arena.turns(f"Timing {title}", turn, [numbered[::2], numbered[1::2]])
+    return Measure(title, {name: len(texts) / sum(some) for name, some in times.items()}, higher_is_better=True)
+
+
+def _search(arena: Arena, queries: list[str]) -> list[Measure]:
+    def turn(name: str, some: list[str]) -> list[Answer]:
+        return send(arena.ports[name], list(map(arena.sides[name].search, some)))
+
+    def medians(stage: str, rounds: list[list[str]]) -> dict[str, float]:
+        turns = arena.turns(stage, turn, rounds)
+        return {name: median_ms(answer.seconds for some in all for answer in some) for name, all in turns.items()}
+
+    return [
+        Measure("search, ms", medians("Timing searches", [queries[n::4] for n in range(4)])),
+        Measure("repeated search, ms", medians("Timing repeated searches", [queries[::4]])),
     ]
-    return speed, fidelity
 
 
-def _row(measure: str, both: list[float], times: float) -> dict[str, object]:
-    return {"measure": measure, "trimtab": both[0], "sentence-transformers": both[1], "times_faster": round(times, 1)}
+def _clients(arena: Arena, queries: list[str]) -> list[Measure]:
+    def turn(name: str, some: list[str]) -> tuple[float, list[Answer]]:
+        return send_together(arena.ports[name], list(map(arena.sides[name].search, some)), CLIENTS)
+
+    turns = arena.turns(f"Timing {CLIENTS} clients", turn, [queries[::2], queries[1::2]])
+    rates = {name: len(queries) / sum(seconds for seconds, _ in all) for name, all in turns.items()}
+    waits = {name: [answer.seconds for _, some in all for answer in some] for name, all in turns.items()}
+    return [
+        Measure(f"searches/s, {CLIENTS} clients", rates, higher_is_better=True),
+        Measure("their p99, ms", {name: 1000 * float(np.quantile(some, 0.99)) for name, some in waits.items()}),
+    ]
+
+
+def _start(arena: Arena, names: list[str], query: str) -> Measure:
+    """From launch until a first search is answered, on the data that the side has stored."""
+
+    def turn(name: str, _: None) -> float:
+        side = arena.sides[name]
+        program, start = side.program, time.perf_counter()
+        with running(program) as (port, _server):
+            send(port, [side.search(query)])
+            return time.perf_counter() - start
+
+    times = arena.turns("Timing starts", turn, [None] * 3, among=names)
+    return Measure("start, ms", {name: median_ms(some) for name, some in times.items()})

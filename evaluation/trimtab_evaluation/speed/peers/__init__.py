@@ -1,0 +1,1 @@
+"""The servers that Trimtab is compared with."""
