@@ -6,10 +6,12 @@ import time
 from collections import Counter, deque
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any
 
 from trimtab.arrays import Floats
-from trimtab.errors import NotFound
+from trimtab.errors import NotFound, StoreUnavailable
+from trimtab.sealing import Seal
 from trimtab.store import queries, rules
 from trimtab.store.queries import KnownQuery
 from trimtab.view import View
@@ -30,7 +32,9 @@ class Traffic:
         self._lock = threading.Lock()
 
     def note(self, query: str, filter: dict[str, Any] | None, vector: Floats, fired: Iterable[str]) -> str:
-        search = _known(query, filter, vector)
+        now = datetime.now(UTC)
+        id = self._seal.close([now.timestamp(), query, filter])
+        search = KnownQuery(id=id, time=now, query=query, filter=filter, vector=vector)
         with self._lock:
             if len(self._recent) == RECENT and self._latest.get(self._recent[-1].query) is self._recent[-1]:
                 del self._latest[self._recent[-1].query]
@@ -55,6 +59,13 @@ class Traffic:
         return sorted(searches.values(), key=lambda search: search.time, reverse=True)[:limit]
 
     def find(self, search_id: str) -> KnownQuery:
+        """A search by any server, however long ago. Only one too long for its id must be in memory or the log."""
+        if content := self._seal.open(search_id):
+            when, query, filter = content
+            vector = self._view.encoder.queries([query])[0]
+            return KnownQuery(
+                id=search_id, time=datetime.fromtimestamp(when, UTC), query=query, filter=filter, vector=vector
+            )
         with self._lock:
             found = [search for search in self._recent if search.id == search_id]
         if not (found := found or self._logged(id=search_id)):
@@ -68,7 +79,10 @@ class Traffic:
     def set_guards(self, texts: Sequence[str]) -> int:
         """Replace the queries that every new rule is checked against, and return how many there are."""
         texts = list(dict.fromkeys(texts))
-        guards = [_known(text, None, x) for text, x in zip(texts, self._view.encoder.queries(texts), strict=True)]
+        guards = [
+            KnownQuery(id=secrets.token_hex(8), time=datetime.now(UTC), query=text, filter=None, vector=x)
+            for text, x in zip(texts, self._view.encoder.queries(texts), strict=True)
+        ]
         with self._view.store.write(self._view.collection) as tx:
             queries.forget(tx, guard=True)
             queries.add(tx, guards, guard=True)
@@ -84,10 +98,15 @@ class Traffic:
         with self._lock:
             firings, searches = self._firings, self._unlogged
             self._firings, self._unlogged = Counter(), []
-        if firings or searches:
-            with self._view.store.write(self._view.collection) as tx:
-                rules.add_firings(tx, firings)
-                queries.add(tx, searches, guard=False)
+        try:
+            if firings or searches:
+                with self._view.store.write(self._view.collection) as tx:
+                    rules.add_firings(tx, firings)
+                    queries.add(tx, searches, guard=False)
+        except StoreUnavailable:
+            with self._lock:  # searches would pile up for as long as the disk is full, so only the counts wait
+                self._firings += firings
+            raise
         if self._retention:
             self.forget_expired()
 
@@ -96,11 +115,12 @@ class Traffic:
         with self._view.store.write(self._view.collection) as tx:
             queries.forget(tx, guard=False, before=time.time() - self._retention)
 
+    @cached_property
+    def _seal(self) -> Seal:
+        with self._view.store.read(self._view.collection) as tx:
+            return Seal(tx.state().secret)
+
     def _logged(self, id: str | None = None, limit: int | None = None) -> list[KnownQuery]:
         since = time.time() - self._retention if self._retention else 0
         with self._view.store.read(self._view.collection) as tx:
             return queries.load(tx, guard=False, since=since, id=id, limit=limit)
-
-
-def _known(query: str, filter: dict[str, Any] | None, vector: Floats) -> KnownQuery:
-    return KnownQuery(id=secrets.token_hex(8), time=datetime.now(UTC), query=query, filter=filter, vector=vector)

@@ -153,6 +153,7 @@ def _run(job: Job, work: Work) -> None:
         job.stage, job.done, job.total = stage, done, total
 
     job.state = "running"
+    log.info("Started the '%s' job of '%s'.", job.kind, job.collection)
     try:
         job.result = work(report)
         job.state = "done"

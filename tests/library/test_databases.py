@@ -156,7 +156,7 @@ def test_a_folder_from_the_first_release_opens_whole(tmp_path):
     with closing(Store(tmp_path)) as store, store.read(1) as tx:
         assert (tx.state().document_count, tx.state().passage_count) == (1, 2)
         assert (documents.get(tx, "a").text, tx.changes_since(0).added) == ("xy", [0, 1])
-        assert tx.stamp(1)
+        assert tx.stamp(1) and len(tx.state().secret) == 64
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """The tables. A change here needs a migration in `migrations/versions`, and `REVISION` raised to it."""
 
+import secrets
+
 from sqlalchemy import (
     JSON,
     BigInteger,
@@ -16,7 +18,7 @@ from sqlalchemy import (
 
 from trimtab.store.strings import STRING, indexed
 
-REVISION = "0002"
+REVISION = "0003"
 _ID_BYTES = 2600
 metadata = MetaData()
 
@@ -39,6 +41,7 @@ collections = Table(
     Column("rules_paused", Boolean, nullable=False, default=False),
     Column("document_count", BigInteger, nullable=False, server_default="0"),
     Column("passage_count", BigInteger, nullable=False, server_default="0"),
+    Column("secret", STRING, nullable=False, default=lambda: secrets.token_hex(32), server_default=""),
     sqlite_autoincrement=True,
 )
 

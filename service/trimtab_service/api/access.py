@@ -5,6 +5,7 @@ from contextlib import suppress
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -46,7 +47,7 @@ class Access:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and scope["path"] not in PROBES and not is_public(scope["path"]):
             try:
-                verdict = self._identify(Headers(scope=scope))
+                verdict = await self._identify(Headers(scope=scope))
             except StoreUnavailable as error:
                 verdict = failure(503, str(error))
             if isinstance(verdict, Response):
@@ -54,11 +55,12 @@ class Access:
             scope["key"] = verdict
         return await self._app(scope, receive, send)
 
-    def _identify(self, headers: Headers) -> Key | Response:
+    async def _identify(self, headers: Headers) -> Key | Response:
         scheme, _, secret = headers.get("authorization", "").partition(" ")
         claimed = digest(secret.strip()) if scheme.lower() == "bearer" else None
         if time.monotonic() - self._loaded > FRESH or (claimed and claimed not in self._keys):
-            self._keys, self._loaded = all_keys(self._trimtab), time.monotonic()
+            # In a thread, or a database that doesn't answer would hold up the probes too.
+            self._loaded, self._keys = time.monotonic(), await run_in_threadpool(all_keys, self._trimtab)
         if claimed in self._keys:
             return self._keys[claimed]
         if self._keys or self._exposed:
