@@ -82,6 +82,9 @@ def test_a_backup_carries_everything_out_of_sqlite_and_back(place, tmp_path):
         create_key(first, key)
         with first.write(1) as tx:
             put(tx, *map(awkward, AWKWARD))
+            tx.db.execute(
+                schema.chat_dictionaries.insert().values(model="m", id="", description={}, sae=b"s", meanings=b"")
+            )
     back_up(Settings(data=first.folder), tmp_path / "out")
     with closing(Store(folder, url)) as second, closing(Store(tmp_path / "third")) as third:
         assert restore_into(second, tmp_path / "out") == ["c"]

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select
 from trimtab.errors import Conflict, InvalidInput, NotFound, StoreUnavailable
 from trimtab.settings import Settings
 from trimtab.store.database import FILE, Store
-from trimtab.store.schema import collections, jobs, keys, metadata
+from trimtab.store.schema import chat_dictionaries, collections, jobs, keys, metadata
 from trimtab.store.strings import OVERFLOW
 
 
@@ -71,6 +71,9 @@ def _copy(source: Connection, target: Connection) -> list[str]:
             query = select(*(column for column in table.c if not column.name.startswith(OVERFLOW)))
             for chunk in source.execute(query.execution_options(yield_per=1000)).partitions():
                 target.execute(table.insert(), [{**row._asdict(), "collection": ids[row.collection]} for row in chunk])
+    models = target.scalars(select(chat_dictionaries.c.model)).all()
+    for dictionary in source.execute(select(chat_dictionaries).where(chat_dictionaries.c.model.not_in(models))):
+        target.execute(chat_dictionaries.insert().values(dictionary._asdict()))
     # In a database that is in use, old keys could be ones that have been revoked since.
     for key in source.execute(select(keys)) if unused else []:
         target.execute(keys.insert().values(key._asdict()))

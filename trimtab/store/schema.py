@@ -18,7 +18,7 @@ from sqlalchemy import (
 
 from trimtab.store.strings import STRING, indexed
 
-REVISION = "0003"
+REVISION = "0004"
 _ID_BYTES = 2600
 metadata = MetaData()
 
@@ -156,6 +156,17 @@ keys = Table(
     metadata,
     Column("digest", STRING, primary_key=True),  # SHA-256 of the secret, which is never stored
     Column("key", JSON, nullable=False),
+)
+
+# A language model's own concepts.
+chat_dictionaries = Table(
+    "chat_dictionaries",
+    metadata,
+    Column("model", STRING, primary_key=True),
+    Column("id", STRING, nullable=False),
+    Column("description", JSON, nullable=False),  # its layer, labels and examples
+    Column("sae", LargeBinary, nullable=False),
+    Column("meanings", LargeBinary, nullable=False),  # the labels' vectors
 )
 
 # Background work, so that any server can report on it.

@@ -6,7 +6,20 @@ import sys
 import typer
 
 from trimtab.errors import TrimtabError
-from trimtab_service.cli import backup, bench, concepts, correct, evaluate, index, keys, mine, rules, search, serve
+from trimtab_service.cli import (
+    backup,
+    bench,
+    concepts,
+    correct,
+    evaluate,
+    index,
+    keys,
+    mine,
+    node,
+    rules,
+    search,
+    serve,
+)
 from trimtab_service.cli.output import Notices, notices
 
 app = typer.Typer(
@@ -26,6 +39,7 @@ for command in (
     backup.restore,
 ):
     app.command()(command)
+app.command(context_settings=node.PASSING_ON)(node.node)
 app.add_typer(rules.app, name="rules")
 app.add_typer(concepts.app, name="concepts")
 app.add_typer(keys.app, name="keys")

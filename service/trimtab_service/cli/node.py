@@ -27,7 +27,7 @@ def node(
     ] = None,
     data: Data = None,
 ) -> None:
-    """Run a Ray node, with token authentication on and usage reports off. Other options go to `ray start`."""
+    """Run a Ray node, with its usage reports off. Other options go to `ray start`."""
     from trimtab_indexer.cluster import require_ray
 
     require_ray()
@@ -37,7 +37,6 @@ def node(
     if serve and not chosen.database_url:
         raise InvalidInput("Replicas share their data through PostgreSQL. Set TRIMTAB_DATABASE_URL on every node.")
     os.environ["TRIMTAB_DATA"] = str(chosen.data.absolute())
-    os.environ.setdefault("RAY_AUTH_MODE", "token")  # or else whoever reaches a port can run code on the cluster
     if not join and not (marker := Path("~/ray_bootstrap_config.yaml").expanduser()).exists():
         marker.write_text("{}  # While this file is here, Ray doesn't ask metadata addresses which cloud it is in.\n")
 
