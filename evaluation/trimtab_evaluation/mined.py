@@ -7,11 +7,11 @@ from trimtab.arrays import unit
 from trimtab.progress import Progress
 from trimtab.rules.authoring import RuleFile
 from trimtab_evaluation.corrections.testbed import open_testbed
-from trimtab_evaluation.ndcg import ndcg
 from trimtab_indexer.judgements import read_qrels
 from trimtab_indexer.mining import mine
 from trimtab_indexer.mining.cases import from_qrels
 from trimtab_indexer.mining.concept_rules import fit_moves
+from trimtab_indexer.relevance import ndcg
 
 ADAPTER_GAIN = 3  # gives a query's own vector about the length of its list of active concepts
 ADAPTER_DECAY = 0.03

@@ -15,9 +15,9 @@ from trimtab.rules.book import Rulebook
 from trimtab.rules.fitting import pose
 from trimtab.rules.rule import Rule, trigger_texts
 from trimtab.view import View
-from trimtab_evaluation.ndcg import TOP, ndcg
 from trimtab_evaluation.reports import Section
 from trimtab_indexer.judgements import Judged
+from trimtab_indexer.relevance import TOP, ndcg
 
 Verdict = Literal["holds", "broken", "skipped"]
 

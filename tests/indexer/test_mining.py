@@ -64,6 +64,20 @@ def test_concept_rules_are_proposed_where_they_help_unseen_queries(sample):
     assert sample.search("roasting coffee beans").rules_applied
 
 
+def test_concept_rules_leave_queries_of_another_domain_alone(sample):
+    coffee = ["java-coffee-1", "java-coffee-2"]
+    verbs = ["brew", "roast", "grind", "store", "buy", "sweeten", "filter", "chill", "taste", "serve", "blend"]
+    drinks = ["espresso", "latte", "mocha", "decaf", "cappuccino", "arabica", "robusta", "dark roast", "iced coffee"]
+    asked = [f"{lead} {verb} {drink}" for lead in ("how to", "best way to") for verb in verbs for drink in drinks]
+    evidence = from_qrels(sample.view, [Judged(query, query, dict.fromkeys(coffee, 1)) for query in asked], silent)
+    sample.rules.load(RuleFile(rules=mine(sample.view, evidence, repair=False).rules))
+
+    assert sample.search("how to steep arabica coffee").rules_applied
+    foreign = sample.search("how to compile a java program", explain=True)
+    assert not foreign.rules_applied
+    assert "outside its domain" in foreign.explanation.near_misses[0].reason
+
+
 def test_and_not_where_there_is_nothing_to_gain(sample):
     mined = mine(sample.view, from_qrels(sample.view, judged(sample, lambda document, _: [document.id]), silent))
     assert mined.held_out.queries == 60

@@ -105,11 +105,8 @@ class Catalogue:
         return self.concepts[self.position(concept)]
 
     def steering(self, edits: Sequence[Edit], shift: Floats | None = None) -> Steering:
-        total = Steering(shift=shift)
-        for edit in edits:
-            j = self.position(edit.concept)
-            total += Steering({j: edit.scale}, {j: edit.add})
-        return total
+        placed = ((self.position(edit.concept), edit) for edit in edits)
+        return Steering.total([Steering(shift=shift), *(Steering({j: e.scale}, {j: e.add}) for j, e in placed)])
 
     def edits(self, steering: Steering) -> list[Edit]:
         """The named part of a steering, the largest additions first."""
@@ -131,6 +128,5 @@ class Catalogue:
     def strongest(self, weights: Floats, n: int | None = None) -> list[tuple[Concept, float]]:
         """The concepts with a weight other than zero, the largest in size first."""
         present = weights.nonzero()[0]
-        return [
-            (self.concepts[j], float(weights[j])) for j in present[largest(abs(weights[present]), n or len(present))]
-        ]
+        order = present[largest(abs(weights[present]), n or len(present))]
+        return [(self.concepts[j], weight) for j, weight in zip(order.tolist(), weights[order].tolist(), strict=True)]

@@ -1,6 +1,6 @@
 """A steering is a value: it can be combined and compared, and is never state set on a model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from trimtab.arrays import Floats
@@ -14,14 +14,23 @@ class Steering:
     add: Mapping[int, float] = field(default_factory=dict)
     shift: Floats | None = None
 
-    def __add__(self, other: "Steering") -> "Steering":
+    @staticmethod
+    def total(parts: Iterable["Steering"]) -> "Steering":
         """Scales multiply and the rest adds, so the order doesn't matter."""
-        shifts = [shift for shift in (self.shift, other.shift) if shift is not None]
-        return Steering(
-            {j: self.scale.get(j, 1) * other.scale.get(j, 1) for j in {*self.scale, *other.scale}},
-            {j: self.add.get(j, 0) + other.add.get(j, 0) for j in {*self.add, *other.add}},
-            sum(shifts[1:], shifts[0]) if shifts else None,
-        )
+        scale: dict[int, float] = {}
+        add: dict[int, float] = {}
+        shift = None
+        for part in parts:
+            for j, factor in part.scale.items():
+                scale[j] = scale.get(j, 1) * factor
+            for j, amount in part.add.items():
+                add[j] = add.get(j, 0) + amount
+            if part.shift is not None:
+                shift = part.shift if shift is None else shift + part.shift
+        return Steering(scale, add, shift)
+
+    def __add__(self, other: "Steering") -> "Steering":
+        return Steering.total([self, other])
 
     def __bool__(self) -> bool:
         """Whether it could move any vector."""

@@ -65,7 +65,7 @@ class Rulebook:
         return sorted(current, key=lambda near: (-near.similarity, near.rule.id))
 
     def steering(self, rules: Iterable[Rule]) -> Steering:
-        return sum((self.catalogue.steering(r.solution.edits, r.vectors.get("shift")) for r in rules), Steering())
+        return Steering.total(self.catalogue.steering(r.solution.edits, r.vectors.get("shift")) for r in rules)
 
     def steered(self, x: Floats, rules: Iterable[Rule], own: Steering | None = None) -> Floats:
         """A query's unit vector under rules and the request's own steering; `x` itself if there is neither."""
@@ -125,6 +125,8 @@ class Rulebook:
             reworded = nearness > similarity and not objection(exception, search, nearness, self.known)
             if reworded or exception.canonical == search.canonical:
                 return f"it never fires for '{exception.text}'"
+        if (domain := rule.intent.domain) and (score := float(rule.vectors["domain"] @ x)) < domain.least:
+            return f"the search is outside its domain: it scores {score:.2f}, and {domain.least:.2f} is needed"
         if trigger is None or similarity == EXACT:
             return None
         if rule.intent.scope == "exact":

@@ -26,12 +26,15 @@ def draft(view: View, catalogue: Catalogue, intent: Intent, old: Rule | None = N
     if reason := intent.contradiction():
         raise Unsatisfiable(reason)
     filter, encoder = parse_filter(intent.filter), view.encoder
-    if intent.shift and len(intent.shift) != encoder.dimensions:
-        raise InvalidInput(f"'shift' must have the model's {encoder.dimensions} dimensions.", "shift")
+    for name, vector in (("shift", intent.shift or None), ("domain", intent.domain and intent.domain.direction)):
+        if vector is not None and len(vector) != encoder.dimensions:
+            raise InvalidInput(f"'{name}' must have the model's {encoder.dimensions} dimensions.", name)
     vectors = {
         "triggers": encoder.queries(trigger_texts(intent)),
         "never": encoder.queries(intent.never_fire_for),
     }
+    if intent.domain:
+        vectors["domain"] = np.array(intent.domain.direction, np.float32)
     x = vectors["triggers"][0] if intent.query else encoder.neutral
     changes: dict[str, object] = {}
     for side in ("prefer", "avoid"):

@@ -42,6 +42,13 @@ class Target(Input):
         return f"'{self.id}'" if self.id is not None else f"the text {str(self.text)[:30]!r}"
 
 
+class Domain(Input):
+    """The queries whose unit vector scores `least` or more along `direction`."""
+
+    direction: list[Component]
+    least: float = Field(ge=-4, le=4)
+
+
 class Intent(Input):
     query: Query | None = None
     prefer: list[Target] = Field([], max_length=MAX_TARGETS)
@@ -61,6 +68,7 @@ class Intent(Input):
 
     scope: Scope = "similar"
     concept: str | None = Field(None, description="What fires a rule of scope 'concept'.")
+    domain: Domain | None = Field(None, description="The only queries that it fires for, as mined rules have.")
     filter: dict[str, Any] | None = None
     also_fire_for: list[Query] = Field([], max_length=MAX_TARGETS)
     never_fire_for: list[Query] = Field([], max_length=MAX_TARGETS)

@@ -41,7 +41,8 @@ class Record(BaseModel, frozen=True):
 class Rule:
     record: Record
     vectors: dict[str, Floats] = field(repr=False)
-    """Rows for `triggers`, `never`, `prefer`, `avoid` and `senses`; the unnamed `shift`; the steered query, `probe`."""
+    """Rows for `triggers`, `never`, `prefer`, `avoid` and `senses`; the unnamed `shift`; the steered query, `probe`;
+    and the direction of its `domain`."""
 
     @property
     def id(self) -> str:
@@ -133,7 +134,7 @@ def show(rule: Rule, catalogue: Catalogue, firings: int) -> RuleInfo:
         side: [Target(id=target.id) if target.id else target for target in targets]
         for side, targets in (("prefer", intent.prefer), ("avoid", intent.avoid))
     }
-    fields: dict[str, Any] = {**dict(intent), **shown, "edits": edits, "shift": None}
+    fields: dict[str, Any] = {**dict(intent), **shown, "edits": edits, "shift": None, "domain": None}
     return RuleInfo.model_construct(
         **fields,
         id=rule.id,

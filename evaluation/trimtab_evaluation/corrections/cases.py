@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from trimtab_evaluation.corrections.needs import Need
 from trimtab_evaluation.corrections.testbed import Ranker
-from trimtab_evaluation.ndcg import TOP, ndcg
+from trimtab_indexer.relevance import TOP, ndcg
 
 WITHIN = 5
 DEPTH = TOP + 2  # a full top of other documents, wherever the two corrected ones are

@@ -8,7 +8,7 @@ from trimtab_evaluation.corrections.cases import WITHIN, Case, draw
 from trimtab_evaluation.corrections.estimates import Estimate, share
 from trimtab_evaluation.corrections.needs import JudgedSet, Need
 from trimtab_evaluation.corrections.testbed import Testbed
-from trimtab_evaluation.ndcg import TOP
+from trimtab_indexer.relevance import TOP
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from trimtab.errors import InvalidInput
 from trimtab.inputs import Model, Query, validated
 from trimtab_indexer.judgements import Judged, read_qrels
 from trimtab_indexer.reading import records
+from trimtab_indexer.relevance import least_relevant
 
 LEAST_RESULTS = 5  # a rarer sense leaves too few other documents to score
 
@@ -70,7 +71,7 @@ def read_set(folder: Path, split: str = "test") -> JudgedSet:
         raise InvalidInput(f"There is no folder '{folder}'. Give one with corpus.jsonl, queries.jsonl and qrels/.")
     judged = read_qrels(folder, split)
     # On a scale that goes to 3, grade 1 means "on the topic, but no answer".
-    least = 2 if max(grade for query in judged for grade in query.grades.values()) >= 3 else 1
+    least = least_relevant(judged)
     relevant = {query.id: frozenset(id for id, grade in query.grades.items() if grade >= least) for query in judged}
     if not (folder / "topics.jsonl").is_file():
         return JudgedSet(folder, False, [Need(q.id, q.query, q.grades, relevant[q.id], None, judged) for q in judged])

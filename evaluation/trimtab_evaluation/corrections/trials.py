@@ -7,8 +7,8 @@ from trimtab_evaluation.corrections.cases import DEPTH, Case
 from trimtab_evaluation.corrections.methods import Applied, each_method
 from trimtab_evaluation.corrections.needs import Rewording
 from trimtab_evaluation.corrections.testbed import Testbed
-from trimtab_evaluation.ndcg import TOP, ndcg
 from trimtab_indexer.judgements import Judged
+from trimtab_indexer.relevance import TOP, ndcg
 
 HARM = 0.05  # a larger loss of nDCG@10 counts as harm
 

@@ -19,6 +19,8 @@ from trimtab.rules.wording import canonical
 from trimtab.view import View
 from trimtab_indexer.mining import concept_rules
 from trimtab_indexer.mining.cases import Evidence
+from trimtab_indexer.mining.domain import domain_of
+from trimtab_indexer.relevance import ndcg
 
 AUTHOR = "trimtab mine"
 HELD_OUT = 0.2
@@ -65,7 +67,8 @@ def mine(
     was_right = [evidence.right(i, before[i]) for i in everyone]
 
     def score(rules: Rulebook) -> Floats:
-        return concept_rules.ndcg(evidence, held, _steered(rules, evidence, held))
+        queries = zip(held, _steered(rules, evidence, held), strict=True)
+        return np.array([ndcg(evidence.top(x), evidence.cases[i].gains) for i, x in queries], np.float32)
 
     broad: list[Rule] = []
     plain, lifted = score(book), None
@@ -117,11 +120,16 @@ def _steered(book: Rulebook, evidence: Evidence, cases: Sequence[int]) -> Floats
 
 def _concept_rules(view: View, book: Rulebook, evidence: Evidence, cases: list[int], progress: Progress) -> list[Rule]:
     """Each has an id made from its concept's, so that mining again replaces it."""
-    catalogue, rules = book.catalogue, []
+    catalogue, rules, domain = book.catalogue, [], domain_of(evidence.queries[cases])
     for j, steering in concept_rules.learn(catalogue.frame, evidence, cases, progress).items():
         trigger, shift = catalogue.concepts[j], np.asarray(steering.shift, float).round(5).tolist()
         intent = Exported(
-            scope="concept", concept=trigger.id, edits=[*catalogue.edits(steering)], shift=shift, author=AUTHOR
+            scope="concept",
+            concept=trigger.id,
+            edits=[*catalogue.edits(steering)],
+            shift=shift,
+            domain=domain,
+            author=AUTHOR,
         )
         rules.append(fit(view, book, draft(view, catalogue, intent.intent(), id=f"mined-{trigger.id}")))
     return rules

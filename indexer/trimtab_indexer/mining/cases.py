@@ -13,6 +13,7 @@ from trimtab.progress import Progress
 from trimtab.rules.intent import Target
 from trimtab.view import View
 from trimtab_indexer.judgements import Judged, Triplet
+from trimtab_indexer.relevance import TOP, least_relevant
 
 CANDIDATES = 50  # of each judged query's plain results, how many join the pool
 
@@ -35,6 +36,12 @@ class Evidence:
     def right(self, i: int, query: Floats) -> list[bool]:
         """Whether a vector for case `i` puts each of its pairs in order."""
         return [bool((self.passages[high] - self.passages[low]) @ query > 0) for high, low in self.cases[i].pairs]
+
+    def top(self, query: Floats) -> list[int]:
+        """The best ten of the pool."""
+        cosines = self.passages @ query
+        best = np.argpartition(-cosines, min(TOP, len(cosines) - 1))[:TOP]
+        return best[np.argsort(-cosines[best])].tolist()
 
 
 def from_triplets(view: View, triplets: Iterable[Triplet], progress: Progress) -> Evidence:
@@ -70,7 +77,7 @@ def from_triplets(view: View, triplets: Iterable[Triplet], progress: Progress) -
 def from_qrels(view: View, judged: Sequence[Judged], progress: Progress) -> Evidence:
     """A query's pair is its best-ranked relevant document over its best-ranked other one."""
     view.catch_up()
-    least = 2 if max(grade for query in judged for grade in query.grades.values()) >= 3 else 1
+    least = least_relevant(judged)
     prefix = view.encoder.identity.query_prefix
     vectors = view.encoder.embed_many([query.query for query in judged], prefix, progress, "Embedding queries")
     rows: dict[int, int] = {}

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
-from scipy.special import softmax
 
 from trimtab.arrays import Floats, largest, unit
 from trimtab.concepts.frame import Frame
@@ -40,40 +38,28 @@ def fit_moves(
     evidence: Evidence, training: Sequence[int], features: Floats, progress: Progress, decay: float = DECAY
 ) -> Floats:
     """The matrix M (f, d) for which `x + features M` ranks best, by Adam on a softmax loss over the pool."""
-    x, relevant, rng = evidence.queries[training], _relevant(evidence, training), np.random.default_rng(0)
+    from scipy.special import softmax  # slow to import, and a server seldom mines
+
+    x, rng = evidence.queries[training], np.random.default_rng(0)
     moves, mean = np.zeros((2, features.shape[1], x.shape[1]), np.float32)
     square = 0.0
     for step in range(1, STEPS + 1):
         batch = rng.permutation(len(x))[:BATCH]
-        pool = np.union1d(rng.permutation(len(evidence.passages))[:MAX_POOL], relevant[batch].indices)
+        rows, relevant = np.array(
+            [(row, j) for row, i in enumerate(batch) for j in evidence.cases[training[i]].gains]
+        ).T
+        pool = np.union1d(rng.permutation(len(evidence.passages))[:MAX_POOL], relevant)
         present = features[batch] * (rng.random(features[batch].shape, np.float32) > DROPOUT) / (1 - DROPOUT)
         passages, moved = evidence.passages[pool], x[batch] + present @ moves
         queries = unit(moved)
         scores = queries @ passages.T / TEMPERATURE
         # Relevant passages that already rank high are pulled hardest, since those can reach the top 10.
-        wanted = softmax(np.where(relevant[batch][:, pool].toarray(), scores / 2, -1e4), axis=1)
-        pull = (softmax(scores, axis=1) - wanted) @ passages
+        wanted, cells = np.full_like(scores, -1e4), (rows, np.searchsorted(pool, relevant))
+        wanted[cells] = scores[cells] / 2
+        pull = (softmax(scores, axis=1) - softmax(wanted, axis=1)) @ passages
         pull = (pull - queries * np.sum(pull * queries, axis=1, keepdims=True)) / np.linalg.norm(moved, axis=1)[:, None]
         gradient = present.T @ pull / (len(batch) * TEMPERATURE) + decay * moves
         mean, square = 0.9 * mean + 0.1 * gradient, 0.99 * square + 0.01 * float(np.mean(gradient**2))
         moves -= RATE * mean / (1 - 0.9**step) / (square / (1 - 0.99**step) + 1e-20) ** 0.5
         progress("Learning concept rules", step, STEPS)
     return moves
-
-
-def ndcg(evidence: Evidence, cases: Sequence[int], queries: Floats) -> Floats:
-    """Each case's nDCG@10 over the evidence's pool of passages."""
-    discounts, scores = 1 / np.log2(np.arange(2, 12)), []
-    for i, query in zip(cases, queries, strict=True):
-        gains, cosines = evidence.cases[i].gains, evidence.passages @ query
-        top = np.argpartition(-cosines, min(10, len(cosines) - 1))[:10]
-        found, ideal = [gains.get(j, 0) for j in top[np.argsort(-cosines[top])]], sorted(gains.values())[::-1][:10]
-        scores.append(np.dot(found, discounts[: len(found)]) / np.dot(ideal, discounts[: len(ideal)]))
-    return np.array(scores, np.float32)
-
-
-def _relevant(evidence: Evidence, cases: Sequence[int]) -> sparse.csr_array:
-    relevant = sparse.lil_array((len(cases), len(evidence.passages)), dtype=bool)
-    for row, i in enumerate(cases):
-        relevant[row, list(evidence.cases[i].gains)] = True
-    return relevant.tocsr()

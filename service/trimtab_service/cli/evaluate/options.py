@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 REPORTS = Path("trimtab-reports")
 Out = Annotated[Path, typer.Option("--out", file_okay=False, help="The folder for the JSON and HTML reports.")]
 
-_EXTRA = ("ir_measures", "jinja2", "matplotlib", "mteb")
+_EXTRA = ("jinja2", "matplotlib", "mteb")
 
 
 def require_extra() -> None:
