@@ -1,12 +1,13 @@
 """Why a search gave what it gave: each score as a sum over concepts, and what each rule did."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 from trimtab.arrays import Floats
-from trimtab.concepts.catalogue import Edit
+from trimtab.concepts.catalogue import Catalogue, Edit
 from trimtab.concepts.steering import Steering
 from trimtab.index.vectors import Match, cosines
 from trimtab.rules.book import Rulebook, Selection
@@ -57,12 +58,24 @@ class Explanation(BaseModel):
     near_misses: list[Miss]
 
 
-def explain_search(book: Rulebook, selection: Selection, x: Floats) -> Explanation:
+def explain(
+    book: Rulebook, selection: Selection, own: Steering, x: Floats, steered: Floats, matches: Sequence[Match]
+) -> tuple[Explanation, list[HitExplanation]]:
+    vectors = np.stack([x, *(match.vector for match in matches)])
+    codes = book.catalogue.frame.sae.encode(vectors)  # together, since reading the detectors is most of the cost
+    without = {
+        rule.id: cosines(vectors[1:], book.steered(x, (r for r in selection.steering if r is not rule), own))
+        for rule in selection.steering
+    }
+    return _search(book, selection, codes[0]), _hits(book.catalogue, selection, steered, matches, codes[1:], without)
+
+
+def _search(book: Rulebook, selection: Selection, codes: Floats) -> Explanation:
     catalogue = book.catalogue
     return Explanation(
         concepts=[
             Activation(concept=concept.id, label=concept.label, activation=z)
-            for concept, z in catalogue.strongest(catalogue.frame.sae.encode(x))
+            for concept, z in catalogue.strongest(codes)
         ],
         rules=[
             Firing(
@@ -82,24 +95,21 @@ def explain_search(book: Rulebook, selection: Selection, x: Floats) -> Explanati
     )
 
 
-def explain_hits(
-    book: Rulebook, selection: Selection, own: Steering, x: Floats, steered: Floats, matches: Sequence[Match]
+def _hits(
+    catalogue: Catalogue,
+    selection: Selection,
+    steered: Floats,
+    matches: Sequence[Match],
+    codes: Floats,
+    without: Mapping[str, NDArray[np.float64]],
 ) -> list[HitExplanation]:
     """A passage is `b + zD + r`, so its score against the query q is `b·q + Σ z_j (D_j·q) + r·q`."""
-    if not matches:
-        return []
-    frame, vectors = book.catalogue.frame, np.stack([match.vector for match in matches])
-    codes = frame.sae.encode(vectors)
-    used = np.flatnonzero(codes.any(axis=0))
-    codes[:, used] *= frame.sae.atoms[used] @ steered
-    baseline = float(frame.sae.bias @ steered)
-    without = {
-        rule.id: cosines(vectors, book.steered(x, (r for r in selection.steering if r is not rule), own))
-        for rule in selection.steering
-    }
+    sae, used = catalogue.frame.sae, np.flatnonzero(codes.any(axis=0))
+    codes[:, used] *= sae.atoms[used] @ steered
+    baseline = float(sae.bias @ steered)
     explanations = []
     for i, match in enumerate(matches):
-        parts = [Part(concept=c.id, label=c.label, score=score) for c, score in book.catalogue.strongest(codes[i])]
+        parts = [Part(concept=c.id, label=c.label, score=score) for c, score in catalogue.strongest(codes[i])]
         explanations.append(
             HitExplanation(
                 concepts=parts,

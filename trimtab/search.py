@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel, Field
 
 from trimtab.arrays import Floats
 from trimtab.concepts.catalogue import Steer
-from trimtab.explain import Explanation, HitExplanation, explain_hits, explain_search
+from trimtab.explain import Explanation, HitExplanation, explain
 from trimtab.filters import parse_filter
 from trimtab.index.vectors import cosines
 from trimtab.inputs import Input, Query
@@ -76,12 +77,13 @@ def search(view: View, traffic: Traffic, request: Search, x: Floats) -> Results:
         if len(rows) == len(matches):  # or else a write has just removed one of them
             break
 
-    explanations = explain_hits(book, selection, own, x, steered, matches) if request.explain else None
+    why, explanations = explain(book, selection, own, x, steered, matches) if request.explain else (None, [])
+    base_scores = cosines(np.stack([match.vector for match in matches]), x).tolist() if matches else []
     hits = [
         Hit(
             id=match.document,
             score=match.score,
-            base_score=cosines(match.vector[None], x)[0],
+            base_score=base_scores[i],
             explanation=explanations[i] if explanations else None,
             **{name: getattr(rows[match.passage], name) for name in ("title", "text", "start", "end", "metadata")},
         )
@@ -95,5 +97,5 @@ def search(view: View, traffic: Traffic, request: Search, x: Floats) -> Results:
         map=project(x, steered, view.rank(x, request.k, filter, each=request.passages), matches)
         if request.map
         else None,
-        explanation=explain_search(book, selection, x) if request.explain else None,
+        explanation=why,
     )

@@ -50,8 +50,16 @@ class Triggers:
             return
         same = self._by_text.get(canonical, [])
         yield from (Near(EXACT, *self._rows[i][:2]) for i in same)
-        faiss.omp_set_num_threads(1)
-        for i in self._codes.range_search(x[None], self._least)[2].tolist():
+        for i in self._roughly_near(x):
             rule, trigger, vector = self._rows[i]
             if i not in same and (similarity := rule.similarity(float(vector @ x))) >= SAME_WORDS:
                 yield Near(similarity, rule, trigger)
+
+    def _roughly_near(self, x: Floats) -> list[int]:
+        faiss.omp_set_num_threads(1)
+        depth = 256
+        while True:  # FAISS's own range search has no SIMD path for these codes
+            scores, rows = self._codes.search(x[None], depth)
+            if scores[0, -1] < self._least:
+                return rows[scores >= self._least].tolist()
+            depth *= 8

@@ -40,7 +40,14 @@ def create_app(trimtab: Trimtab, *, exposed: bool = True) -> FastAPI:
         upkeep.stop()
 
     # FastAPI's documentation pages load scripts from other hosts, so only /openapi.json is served.
-    app = FastAPI(title="Trimtab", version=version("trimtab"), lifespan=lifespan, docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title="Trimtab",
+        version=version("trimtab"),
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
     app.state.trimtab, app.state.upkeep, app.state.bulk, app.state.metrics = trimtab, upkeep, bulk, metrics
     for routes in (search, collections, documents, rules, concepts, embeddings, chat, operations, console):
         app.include_router(routes.router, responses=errors.DOCUMENTED)
