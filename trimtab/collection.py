@@ -1,25 +1,25 @@
 """A collection: documents that share an encoder, with their concepts and rules."""
 
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from itertools import islice
 from typing import Any
 
 from sqlalchemy import Row
 
 from trimtab.concepts.curation import Concepts
-from trimtab.documents import Document
+from trimtab.documents import Document, Passage
 from trimtab.encoder import Encoder, Identity
 from trimtab.errors import InvalidInput, NotFound, StoreUnavailable
 from trimtab.filters import NO_FILTER, Filter, is_vacuous, parse_filter
-from trimtab.index.bitmaps import evaluate, inside, outside
+from trimtab.index.bitmaps import inside, next_inside, outside
 from trimtab.ingest import Ingested, ingest
 from trimtab.inputs import validated
 from trimtab.rules.authoring import Rules, Saved
 from trimtab.rules.erasure import erase
 from trimtab.rules.intent import Correction
-from trimtab.rules.review import review_documents
-from trimtab.search import Results, Search, search
+from trimtab.rules.review import review_documents, waive_review
+from trimtab.search import Results, Search, search_many
 from trimtab.store import concepts, documents, rules
 from trimtab.store.database import Store, Transaction
 from trimtab.traffic import Traffic
@@ -52,11 +52,10 @@ class Collection:
         with self._store.read(self._id) as tx:
             state = tx.state()
             if confined:
-                passing = evaluate(tx, confined, 0, state.next_passage)
-                own = [document for passage, document in documents.owners(tx) if passing[passage]]
-                counts = len(set(own)), len(own), self.rules.find(limit=0, confined=confined)[1]
+                seen = self.rules.find(limit=0, confined=confined)[1]  # which catches the view up
+                counts = *self.view.count(confined), seen
             else:
-                counts = *documents.counts(tx), rules.count(tx)
+                counts = state.document_count, state.passage_count, rules.count(tx)
             return CollectionInfo(
                 **dict(self.identity),
                 name=self.name,
@@ -69,14 +68,19 @@ class Collection:
             )
 
     def add(
-        self, batch: Sequence[Document | dict[str, Any]], source: str = "", confined: Filter = NO_FILTER
+        self,
+        batch: Sequence[Document | dict[str, Any]],
+        source: str = "",
+        confined: Filter = NO_FILTER,
+        made: Mapping[str, list[Passage]] | None = None,
     ) -> Ingested:
         """Add or replace documents, all or none. They are durable and searchable when this returns.
 
+        `made` has the passages of any that `ingest.embed` has been run on already.
         Here and below, a caller that is `confined` to a filter can touch only the documents that pass it.
         """
         checked = [validated(Document, item) for item in batch]
-        result = ingest(self._store, self._id, self.view.encoder, checked, source, confined)
+        result = ingest(self._store, self._id, self.view.encoder, checked, source, confined, made)
         self._review()
         return result
 
@@ -87,7 +91,9 @@ class Collection:
     def page(self, after: str = "", limit: int = 100, filter: dict[str, Any] | None = None) -> list[Document]:
         """Documents in order of id. For the next page, give the last id as `after`."""
         with self._store.read(self._id) as tx:
-            return [self._find(tx, id) for id in list(islice(inside(tx, parse_filter(filter), after), limit))]
+            ids = next_inside(tx, parse_filter(filter), after, limit)
+            found = documents.get_many(tx, ids)
+        return [found[id] for id in ids]
 
     def sources(self) -> dict[str, str]:
         """The `source` that each document was added with, for those that have one."""
@@ -109,21 +115,26 @@ class Collection:
         if is_vacuous(parsed := parse_filter(filter)):
             raise InvalidInput("That filter would delete every document. To do so, drop the collection.", "filter")
         with self._deleting() as tx:
-            return len(documents.delete(tx, list(inside(tx, parsed | confined))))
+            return len(documents.delete(tx, sorted(inside(tx, parsed | confined))))
 
     def purge(self, id: str, confined: Filter = NO_FILTER) -> None:
         """Delete a document if it is still there, and erase its text from rules, the audit log and the disk."""
         with self._deleting() as tx:
             document = None if outside(tx, confined, [id]) else documents.get(tx, id)
-            if not erase(tx, self.view, id, document.text if document else "", confined) and not document:
-                raise self._no_document(id)
+            quoted = erase(tx, self.view, id, document.text if document else "", confined)
             documents.delete(tx, [id] if document else [])
+            tx.change.purged = True  # even if it is unknown: a snapshot can be older than its deletion
+        self.view.snapshot.discard()
         self._store.empty_log()
+        if not quoted and not document:
+            raise self._no_document(id)
 
     def search_many(self, requests: Sequence[Search]) -> list[Results]:
         """Several searches, whose queries are embedded together."""
-        vectors = self.view.encoder.queries([request.query for request in requests])
-        return [search(self.view, self.traffic, request, x) for request, x in zip(requests, vectors, strict=True)]
+        self.view.catch_up()
+        if self.view.next_expiry <= time.time():
+            self._review()
+        return search_many(self.view, self.traffic, requests)
 
     def search(self, query: str | Search, **options: Any) -> Results:
         """Takes a `Search`, or a query and the other fields of one."""
@@ -138,6 +149,7 @@ class Collection:
     def _deleting(self) -> Iterator[Transaction]:
         with self._store.write(self._id) as tx:
             yield tx
+            waive_review(tx)
         self._review()
 
     def _review(self) -> None:

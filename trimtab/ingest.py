@@ -3,7 +3,7 @@
 import json
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from pydantic import BaseModel
@@ -14,6 +14,7 @@ from trimtab.encoder.encoder import Encoder, titled
 from trimtab.errors import Forbidden, InvalidInput
 from trimtab.filters import Filter, strays
 from trimtab.index.bitmaps import outside
+from trimtab.rules.review import waive_review
 from trimtab.store import documents as stored
 from trimtab.store.database import Store, Transaction
 
@@ -34,9 +35,15 @@ class Ingested(BaseModel):
 
 
 def ingest(
-    store: Store, collection: int, encoder: Encoder, documents: Sequence[Document], source: str, confined: Filter
+    store: Store,
+    collection: int,
+    encoder: Encoder,
+    documents: Sequence[Document],
+    source: str,
+    confined: Filter,
+    made: Mapping[str, list[Passage]] | None = None,
 ) -> Ingested:
-    """Write all of the documents or none, embedding only those whose content is new.
+    """Write all of the documents or none, embedding only those whose content is new and that aren't `made`.
 
     Each must pass the filter `confined`, and so must any document that it replaces.
     """
@@ -47,7 +54,7 @@ def ingest(
     if foreign := [document.id for document in documents if strays(confined, document.metadata)]:
         raise Forbidden(_FOREIGN.format(foreign[0]), "documents")
     digests = {document.id: document.digest() for document in documents}
-    made: dict[str, list[Passage]] = {}
+    made = dict(made or {})
     while True:
         # Embedding is slow, so it is done outside the write lock, and again if a write has come between.
         with store.write(collection) as tx:
@@ -63,9 +70,10 @@ def ingest(
                 stored.put(tx, batch, source)
                 stored.set_source(tx, [id for id, old in known.items() if old.source != source], source)
                 _require_inside(tx, confined, ids, _FOREIGN)
+                waive_review(tx)
                 added = len(documents) - len(known)
                 return Ingested(added=added, replaced=len(batch) - added, unchanged=len(documents) - len(batch))
-        made |= {document.id: passages for document, passages in _embed(encoder, unembedded)}
+        made |= embed(encoder, unembedded)
 
 
 def _relabelled(document: Document, metadata: object) -> bool:
@@ -112,11 +120,12 @@ def _spans(encoder: Encoder, document: Document) -> list[tuple[int, int]]:
     return [(0, len(document.text))]
 
 
-def _embed(encoder: Encoder, documents: Sequence[Document]) -> list[tuple[Document, list[Passage]]]:
+def embed(encoder: Encoder, documents: Sequence[Document]) -> dict[str, list[Passage]]:
+    """Each document's passages, by its id."""
     planned = list(zip(documents, plan(encoder, documents), strict=True))
     texts = [titled(d.title, d.text[start:end]) for d, spans in planned if not d.vector for start, end in spans]
     made = iter(encoder.documents(texts))
-    return [
-        (d, [Passage(start, end, unit(d.vector) if d.vector else next(made)) for start, end in spans])
+    return {
+        d.id: [Passage(start, end, unit(d.vector) if d.vector else next(made)) for start, end in spans]
         for d, spans in planned
-    ]
+    }

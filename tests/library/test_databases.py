@@ -16,7 +16,7 @@ from trimtab.arrays import unit
 from trimtab.documents import Document, Passage
 from trimtab.errors import InvalidInput
 from trimtab.filters import parse_filter
-from trimtab.index.bitmaps import inside
+from trimtab.index.bitmaps import next_inside
 from trimtab.keys import Key, create_key, load_keys, revoke_key
 from trimtab.store import documents, schema
 from trimtab.store.backup import back_up, restore_into
@@ -50,7 +50,7 @@ def awkward(text):
 
 def check_awkward(store):
     def matching(filter, after=""):
-        return list(inside(tx, parse_filter(filter), after))
+        return next_inside(tx, parse_filter(filter), after, 1000)
 
     with store.read(1) as tx:
         assert matching(None) == sorted(AWKWARD)

@@ -1,4 +1,4 @@
-"""The store, the index and the filters together, against brute force, on both databases."""
+"""The store, the index and the filters together, against brute force, on both databases and both kinds of index."""
 
 import operator
 import random
@@ -15,6 +15,7 @@ from trimtab.arrays import unit
 from trimtab.documents import Document, Passage
 from trimtab.errors import InvalidInput, StoreUnavailable
 from trimtab.filters import parse_filter, strays
+from trimtab.index import bitmaps, building, quantised
 from trimtab.store import documents, schema
 from trimtab.store.database import FILE, Store
 from trimtab.view import View
@@ -23,6 +24,16 @@ from trimtab.worker import Worker
 DIMENSIONS = 6
 VALUES = ["a", "b", "1", "é", "B", "a\0", "a b", 1, 1.0, 2.5, -3, 2**60, 2**60 + 1, True, False, None]
 RANGES = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
+
+
+@pytest.fixture(params=["exact", "quantised"])
+def kind(request, monkeypatch):
+    """Limits so low that a few documents meet them all, and margins so wide that the answers must be exact."""
+    monkeypatch.setattr(building, "SPARE_ROWS", 20)
+    if request.param == "quantised":
+        monkeypatch.setattr(building, "EXACT_BYTES", 4 * DIMENSIONS * 20)
+        monkeypatch.setattr(quantised, "SCAN_SIGMAS", 5)
+        monkeypatch.setattr(bitmaps, "FEW", 16)
 
 
 def open_view(store):
@@ -95,7 +106,8 @@ def check_against_brute_force(where, seed, write):
             puts, deletes = random_write(rng)
             write(where, puts, deletes)
             model = {id: document for id, document in (model | puts).items() if id not in deletes}
-        view.catch_up()
+        view = View(view.store, 1, DIMENSIONS, None) if rng.random() < 0.2 else view  # a restart
+        view.tend(pause=0) if rng.random() < 0.5 else view.catch_up()
         for filter in filters:
             query, k = unit([rng.gauss() for _ in range(DIMENSIONS)]), rng.choice([1, 3, 10, 1000])
             scores = {
@@ -103,6 +115,7 @@ def check_against_brute_force(where, seed, write):
                 for id, (metadata, vectors) in model.items()
                 if filter is None or passes(filter, metadata)
             }
+            check_listing(view, parse_filter(filter), {id: len(model[id][1]) for id in scores}, rng)
             expected = sorted(scores, key=lambda id: (-scores[id], id))[:k]
             found = view.rank(query, k, parse_filter(filter))
             assert [match.document for match in found] == expected, filter
@@ -112,21 +125,29 @@ def check_against_brute_force(where, seed, write):
     view.store.close()
 
 
-@settings(max_examples=15)
+def check_listing(view, filter, sizes, rng):
+    after, limit = rng.choice(["", "d2", "d25"]), rng.choice([1, 3, 100])
+    with view.store.read(1) as tx:
+        assert (view.count(filter) if filter else documents.counts(tx)) == (len(sizes), sum(sizes.values()))
+        assert bitmaps.inside(tx, filter) == set(sizes)
+        assert bitmaps.next_inside(tx, filter, after, limit) == [id for id in sorted(sizes) if id > after][:limit]
+
+
+@settings(max_examples=8)
 @given(seed=st.integers(0, 2**32))
-def test_random_adds_replaces_and_deletes_match_brute_force(place, seed):
+def test_random_adds_replaces_and_deletes_match_brute_force(place, kind, seed):
     check_against_brute_force(place(), seed, apply_write)
 
 
-def test_they_match_when_a_second_process_makes_them(place):
+def test_they_match_when_a_second_process_makes_them(place, kind):
     with Worker(1) as other:
-        for seed in range(5):
+        for seed in range(2):
             check_against_brute_force(
                 place(), seed, lambda *args: other.call("tests.library.test_store:apply_write", *args)
             )
 
 
-def test_a_very_selective_filter_still_fills_k(place):
+def test_a_very_selective_filter_still_fills_k(place, kind):
     where = place()
     view, vectors = open_view(Store(*where)), unit(np.random.default_rng(0).normal(size=(5000, 1, DIMENSIONS)))
     apply_write(where, {f"d{i}": ({"doc": {"n": i}}, vectors[i]) for i in range(5000)}, [])

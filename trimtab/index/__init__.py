@@ -1,1 +1,1 @@
-"""What searches read in memory: the vectors, and which of them pass each filter."""
+"""What searches read in memory: the vectors, exact or quantised, and which of them pass each filter."""

@@ -1,7 +1,6 @@
-"""Exact search over passages with FAISS, answering in documents."""
+"""Search over passages, answering in documents with exact scores, whichever kind of index holds the vectors."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import faiss
@@ -10,11 +9,11 @@ from numpy.typing import NDArray
 from readerwriterlock.rwlock import RWLockFair
 
 from trimtab.arrays import Floats, Ints
+from trimtab.index.exact import Exact
+from trimtab.index.kind import Kind, Shortlist
+from trimtab.index.table import Bitmap, Table
 
-Bitmap = NDArray[np.uint8]
-"""One bit for each passage id, the lowest first. Ids past its end count as unset."""
-
-_ROUNDING = 1e-5  # more than FAISS's float32 scores can be off by
+_CHUNK = 4096  # float32 vectors in memory at a time
 
 
 class Match(NamedTuple):
@@ -30,71 +29,129 @@ def cosines(vectors: Floats, query: Floats) -> NDArray[np.float64]:
 
 
 class Index:
-    def __init__(self, dimensions: int) -> None:
-        self._faiss = faiss.IndexIDMap2(faiss.IndexFlatIP(dimensions))
-        self._documents: dict[int, str] = {}
-        self._passages: dict[str, list[int]] = {}
+    def __init__(self, dimensions: int, kind: Kind | None = None, table: Table | None = None) -> None:
+        self.dimensions = dimensions
+        self.kind = kind or Exact(dimensions)
+        self.table = Table() if table is None else table
         self._lock = RWLockFair()
-        self.next_id = 0  # ids are added in rising order
 
     def __len__(self) -> int:
-        return len(self._documents)
+        return self.table.living
 
     def __contains__(self, document: str) -> bool:
-        return document in self._passages
+        with self._lock.gen_rlock():
+            return len(self.table.rows_of(document)) > 0
+
+    @property
+    def next_id(self) -> int:
+        return int(self.table.ids.rows[-1]) + 1 if len(self.table) else 0
 
     def apply(self, removed: Iterable[int], added: Iterable[tuple[Ints, list[str], Floats]]) -> None:
-        """Remove and add the passages of whole documents, as one step to any search."""
+        """Remove and add the passages of whole documents, as one step to any search. Ids come in rising order."""
+        _one_thread()
         with self._lock.gen_wlock():
-            if present := [id for id in removed if id in self._documents]:
-                self._faiss.remove_ids(np.array(present, np.int64))
-                for id in present:
-                    self._passages.pop(self._documents.pop(id), None)
+            if len(gone := np.fromiter(removed, np.int64)):
+                self.kind.erase(self.table.remove(gone))
             for ids, documents, vectors in added:
-                self._faiss.add_with_ids(vectors, ids)
-                self.next_id = int(ids.max(initial=self.next_id - 1)) + 1
-                for id, document in zip(ids.tolist(), documents, strict=True):
-                    self._documents[id] = document
-                    self._passages.setdefault(document, []).append(id)
+                self.kind.add(vectors)
+                self.table.add(ids, documents)
 
-    def search(self, query: Floats, k: int, allowed: Bitmap | None = None, each: int = 1) -> list[Match]:
-        """The best min(k, matches) passages, `each` at most to a document. Ties break by document id."""
-        selector = None if allowed is None else faiss.IDSelectorBitmap(len(allowed), faiss.swig_ptr(allowed))
-        parameters = faiss.SearchParameters(sel=selector)
-        # Set for each calling thread. More would spin on after the search, on the cores that the encoder needs.
-        faiss.omp_set_num_threads(1)
-        depth = 2 * k + 16
+    def search(
+        self, query: Floats, k: int, allowed: Bitmap | None = None, each: int = 1, mind: Iterable[str] = ()
+    ) -> list[Match]:
+        """The best min(k, matches) passages for a unit vector, `each` at most to a document. Ties break by its id.
+
+        A quantised index can miss a document, but not one that it is told to `mind`.
+        """
+        query, table = np.ascontiguousarray(query, np.float32), self.table
+        _one_thread()
         with self._lock.gen_rlock():
-            while True:
-                scores, ids = self._faiss.search(query[None], depth, params=parameters)
-                found = ids[0][ids[0] >= 0]
-                top: list[Match] = []
-                taken: Counter[str] = Counter()
-                for match in self._matches(query, found.tolist()):
-                    taken[match.document] += 1
-                    if taken[match.document] <= each and len(top) < k:
-                        top.append(match)
-                # Go deeper while long documents crowd the list, or a tie may run on past its end.
-                if len(found) < depth or (len(top) == k and scores[0, -1] < top[-1].score - _ROUNDING):
-                    return top
-                depth *= 4
+            among, also = allowed and table.subset(allowed), (table.rows_of(id, allowed) for id in mind)
+            for shortlist in self.kind.shortlists(query, k * max(1, table.rows_each / each), among, also):
+                rows, bar = self._contenders(shortlist, k, each)
+                if bar >= shortlist.rest:
+                    break
+            return self._best(query, rows, k, each)
 
-    def passages(self, document: str, query: Floats, allowed: Bitmap | None = None) -> list[Match]:
+    def passages(
+        self, document: str, query: Floats, allowed: Bitmap | None = None, limit: int | None = None
+    ) -> list[Match]:
         """One document's passages, the best first; none if it is gone or not allowed."""
+        query = np.ascontiguousarray(query, np.float32)
+        _one_thread()
         with self._lock.gen_rlock():
-            ids = self._passages.get(document, [])
-            if allowed is not None:
-                ids = [id for id in ids if id // 8 < len(allowed) and allowed[id // 8] >> id % 8 & 1]
-            return self._matches(query, ids)
+            rows = self.table.rows_of(document, allowed)
+            limit = limit or len(rows)
+            if limit < len(rows):
+                rows, _ = self._contenders(self.kind.shortlist(query, rows), limit, limit)
+            return self._best(query, rows, limit, limit)
+
+    def count(self, allowed: Bitmap) -> tuple[int, int]:
+        """How many documents and passages are allowed."""
+        with self._lock.gen_rlock():
+            rows = self.table.subset(allowed).rows
+            owners = self.table.owners.rows[rows[self.table.alive.rows[rows]]]
+        return int(np.count_nonzero(np.diff(owners, prepend=-1))), len(owners)
 
     def sample(self, n: int, seed: int = 0) -> tuple[Ints, Floats]:
         """The ids and vectors of up to `n` passages, drawn at random."""
         with self._lock.gen_rlock():
-            ids = np.sort(np.random.default_rng(seed).permutation(np.array(sorted(self._documents), np.int64))[:n])
-            return ids, self._faiss.reconstruct_batch(ids)
+            rows = np.sort(np.random.default_rng(seed).permutation(np.flatnonzero(self.table.alive.rows))[:n])
+        ids, vectors = self.table.ids.rows[rows], np.empty((len(rows), self.dimensions), np.float32)
+        for part in _chunks(len(rows)):
+            vectors[part] = self.kind.vectors(rows[part], ids[part])
+        return ids, vectors
 
-    def _matches(self, query: Floats, ids: Sequence[int]) -> list[Match]:
-        vectors = self._faiss.reconstruct_batch(np.array(ids, np.int64))
-        scores = cosines(vectors, query).tolist()
-        matches = map(Match, (self._documents[id] for id in ids), ids, scores, vectors)
-        return sorted(matches, key=lambda match: (-match.score, match.document, match.passage))
+    def _contenders(self, shortlist: Shortlist, k: int, each: int) -> tuple[Ints, float]:
+        """The rows that exact scores could put in the top, in order, and about what the k-th hit scores."""
+        rows, scores, slack, _ = shortlist
+        if self.table.living < len(self.table):
+            alive = self.table.alive.rows[rows]
+            rows, scores = rows[alive], scores[alive]
+        depth = 2 * k
+        while True:
+            floor = _nth_best(scores, depth)
+            top = np.flatnonzero(scores >= floor - slack)
+            owners = self.table.owners.rows[rows[top]]
+            top = top[np.lexsort((-scores[top], owners))]  # rows rise, so the owners are in order already
+            # Where in `top` each row's document has the last passage that it may show.
+            places, ranked = np.arange(len(top)), scores[top]
+            last = np.minimum(owners.searchsorted(owners) + each - 1, places)
+            bar = _nth_best(ranked[last == places], k)
+            if bar >= floor:
+                return np.sort(rows[top[(ranked >= bar - slack) & (ranked >= ranked[last] - slack)]]), bar
+            depth *= 4  # long documents crowd the list
+
+    def _best(self, query: Floats, rows: Ints, k: int, each: int) -> list[Match]:
+        best: list[Match] = []
+        for part in _chunks(len(rows)):
+            ids = self.table.ids.rows[rows[part]]
+            vectors = self.kind.vectors(rows[part], ids)
+            best += map(Match, self.table.names(rows[part]), ids.tolist(), cosines(vectors, query).tolist(), vectors)
+            best = _top(best, k, each)
+            if len(rows) > _CHUNK:  # a view would keep its whole chunk in memory
+                best = [match._replace(vector=match.vector.copy()) for match in best]
+        return best
+
+
+def _top(matches: list[Match], k: int, each: int) -> list[Match]:
+    top: list[Match] = []
+    taken: dict[str, int] = {}
+    for match in sorted(matches, key=lambda match: (-match.score, match.document, match.passage)):
+        taken[match.document] = count = taken.get(match.document, 0) + 1
+        if count <= each:
+            top.append(match)
+    return top[:k]
+
+
+def _nth_best(scores: Floats, n: int) -> float:
+    return float(np.partition(scores, -n)[-n]) if len(scores) >= n else -np.inf
+
+
+def _chunks(size: int) -> Iterator[slice]:
+    return (slice(start, start + _CHUNK) for start in range(0, size, _CHUNK))
+
+
+def _one_thread() -> None:
+    # Set for each calling thread. More would spin on afterwards, on the cores that the encoder needs.
+    faiss.omp_set_num_threads(1)

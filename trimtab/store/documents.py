@@ -5,20 +5,30 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Row, bindparam, func, select
+from sqlalchemy import Row, Text, bindparam, cast, func, select
 
 from trimtab.arrays import Floats, Ints
 from trimtab.documents import Document, Passage
 from trimtab.filters import Exists, OneOf, Range, flatten, key
-from trimtab.store.database import Transaction
-from trimtab.store.schema import documents, fields, passages
+from trimtab.store.database import Store, Transaction
+from trimtab.store.reads import among
+from trimtab.store.schema import collections, documents, fields, passages
 
 _CHUNK = 4096  # well under the limit on a statement's parameters
 _COMPARE = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
+_FEW_KEYS = 16  # with more, looking up each pair of a key and a passage is slower than reading the keys' matches
+_CHOSEN = (passages.c.collection == bindparam("collection")) & among(passages.c.id, "ids")
 _HITS = (
     select(*passages.c["id", "document", "start", "end", "text"], *documents.c["title", "metadata"])
     .join(documents, (documents.c.collection == passages.c.collection) & (documents.c.id == passages.c.document))
-    .where(passages.c.collection == bindparam("collection"), passages.c.id.in_(bindparam("ids", expanding=True)))
+    .where(_CHOSEN)
+)
+_VECTORS = select(*passages.c["id", "vector"]).where(_CHOSEN).order_by(passages.c.id)
+_RUN = (
+    select(*passages.c["id", "document", "vector"])
+    .where(passages.c.collection == bindparam("collection"), passages.c.id >= bindparam("first"))
+    .order_by(passages.c.id)
+    .limit(bindparam("limit"))
 )
 
 
@@ -60,7 +70,7 @@ def put(tx: Transaction, batch: Sequence[tuple[Document, Sequence[Passage]]], so
     for table, rows in ((documents, document_rows), (passages, passage_rows), (fields, field_rows)):
         if rows:
             tx.db.execute(table.insert(), rows)
-    tx.update(next_passage=number)
+    _recount(tx, len(batch), number - first, next_passage=number)
     tx.change.added += range(first, number)
     tx.change.documents = list({*tx.change.documents, *(document.id for document, _ in batch)})
 
@@ -75,15 +85,21 @@ def delete(tx: Transaction, ids: Sequence[str]) -> list[str]:
         gone += tx.db.execute(passages.delete().where(theirs).returning(passages.c.id, passages.c.document))
         tx.db.execute(documents.delete().where(documents.c.collection == tx.collection, documents.c.id.in_(chunk)))
     deleted = list({row.document for row in gone})
+    if gone:
+        _recount(tx, -len(deleted), -len(gone))
     tx.change.removed += [row.id for row in gone]
     tx.change.documents += deleted
     return deleted
 
 
 def get(tx: Transaction, id: str) -> Document | None:
-    query = select(*documents.c["id", "title", "text", "metadata"])
-    row = tx.db.execute(query.where(documents.c.collection == tx.collection, documents.c.id == id)).first()
-    return Document.model_construct(**row._asdict()) if row else None
+    return get_many(tx, [id]).get(id)
+
+
+def get_many(tx: Transaction, ids: Sequence[str]) -> dict[str, Document]:
+    query = select(*documents.c["id", "title", "text", "metadata"]).where(documents.c.collection == tx.collection)
+    rows = (row for chunk in _chunks(ids) for row in tx.db.execute(query.where(documents.c.id.in_(chunk))))
+    return {row.id: Document.model_construct(**row._asdict()) for row in rows}
 
 
 def summaries(tx: Transaction, ids: Sequence[str]) -> dict[str, Row[Any]]:
@@ -103,19 +119,21 @@ def sources(tx: Transaction) -> dict[str, str]:
     query = select(*documents.c["id", "source"]).where(
         documents.c.collection == tx.collection, documents.c.source != ""
     )
-    return {row.id: row.source for row in tx.db.execute(query)}
+    return {row.id: row.source for row in tx.db.execute(query.execution_options(yield_per=_CHUNK))}
 
 
-def first_passages(tx: Transaction, ids: Sequence[str] | None = None, after: str = "") -> Iterator[tuple[str, int]]:
-    """Documents in order of id, each with one of its passages: those of `ids`, or all that come `after` one."""
-    query = select(passages.c.document, func.min(passages.c.id)).where(passages.c.collection == tx.collection)
-    query = query.group_by(passages.c.document).order_by(passages.c.document)
-    limits = (
-        [passages.c.document > after] if ids is None else [passages.c.document.in_(c) for c in _chunks(sorted(ids))]
-    )
-    for limit in limits:
-        with tx.db.execute(query.where(limit)) as rows:
-            yield from ((id, passage) for id, passage in rows)
+def first_passages(tx: Transaction, ids: Sequence[str]) -> dict[str, int]:
+    """Those of the documents that exist, each with one of its passages."""
+    query = select(passages.c.document, passages.c.id).where(passages.c.collection == tx.collection)
+    rows = (row for chunk in _chunks(ids) for row in tx.db.execute(query.where(passages.c.document.in_(chunk))))
+    return {row.document: row.id for row in rows}
+
+
+def passages_after(tx: Transaction, after: str, limit: int) -> dict[str, int]:
+    """Up to `limit` documents whose ids come after one, in order, each with one of its passages."""
+    query = select(passages.c.document, passages.c.id).order_by(passages.c.document).limit(limit)
+    rows = tx.db.execute(query.where(passages.c.collection == tx.collection, passages.c.document > after))
+    return {row.document: row.id for row in rows}
 
 
 def passages_of(tx: Transaction, id: str) -> list[Passage]:
@@ -124,54 +142,71 @@ def passages_of(tx: Transaction, id: str) -> list[Passage]:
     return [Passage(start, end, from_blobs([blob])[0]) for start, end, blob in sorted(rows)]
 
 
-def texts(tx: Transaction, ids: Sequence[int]) -> dict[int, Row[Any]]:
+def texts(store: Store, collection: int, ids: list[int]) -> dict[int, Any]:
     """The `document`, `start`, `end`, `text`, `title` and `metadata` of those passages that exist."""
-    return {
-        row.id: row
-        for chunk in _chunks(ids)
-        for row in tx.db.execute(_HITS, {"collection": tx.collection, "ids": chunk})
-    }
+    return {row.id: row for row in store.fetch(_HITS, collection=collection, ids=ids)}
+
+
+def vectors_of(store: Store, collection: int, ids: Ints) -> tuple[Ints, Floats]:
+    """Those of the passages that exist, in order, and their vectors."""
+    rows = store.fetch(_VECTORS, collection=collection, ids=ids.tolist())
+    vectors = from_blobs([row.vector for row in rows]) if rows else np.zeros(0, np.float32)
+    return np.array([row.id for row in rows], np.int64), vectors
+
+
+def vectors_at(tx: Transaction, first: int, limit: int = _CHUNK) -> Rows | None:
+    """The next passages from the id `first` on, if there are any."""
+    if not (rows := tx.db.execute(_RUN, {"collection": tx.collection, "first": first, "limit": limit}).all()):
+        return None
+    ids, owners, blobs = zip(*rows, strict=True)
+    return Rows(np.array(ids, np.int64), list(owners), from_blobs(blobs))
 
 
 def vectors_from(tx: Transaction, first: int) -> Iterator[Rows]:
     """Every passage whose id is `first` or later, a chunk at a time."""
-    query = select(*passages.c["id", "document", "vector"])
-    result = tx.db.execute(
-        query.where(passages.c.collection == tx.collection, passages.c.id >= first).order_by(passages.c.id)
-    )
-    for rows in result.partitions(_CHUNK):
-        ids, owners, blobs = zip(*rows, strict=True)
-        yield Rows(np.array(ids, np.int64), list(owners), from_blobs(blobs))
+    while rows := vectors_at(tx, first):
+        yield rows
+        first = int(rows.ids[-1]) + 1
 
 
 def counts(tx: Transaction) -> tuple[int, int]:
     """How many documents and passages there are."""
-    query = select(func.count(passages.c.document.distinct()), func.count())
-    document_count, passage_count = tx.db.execute(query.where(passages.c.collection == tx.collection)).one()
-    return document_count, passage_count
+    state = tx.state()
+    return state.document_count, state.passage_count
 
 
-def owners(tx: Transaction) -> Iterator[tuple[int, str]]:
-    """Each passage's id and document."""
-    rows = tx.db.execute(select(passages.c.id, passages.c.document).where(passages.c.collection == tx.collection))
-    return ((id, document) for id, document in rows)
+def owners(tx: Transaction, ids: Ints) -> set[str]:
+    """The documents of those passages that exist."""
+    query, mine = select(passages.c.document).where(_CHOSEN), {"collection": tx.collection}
+    return {id for chunk in _chunks(ids.tolist()) for id in tx.db.scalars(query, {**mine, "ids": chunk})}
 
 
-def matching(tx: Transaction, condition: OneOf | Range | Exists, first: int, end: int) -> Ints:
-    """The passages, from id `first` up to `end`, that meet one condition of a filter."""
-    # Over many passages the index of values is the selective one, and `+ 0` keeps the planner on it.
-    passage = fields.c.passage + 0 if end - first > _CHUNK else fields.c.passage
-    query = select(fields.c.passage).where(
-        fields.c.collection == tx.collection, fields.c.field == condition.field, passage >= first, passage < end
-    )
+def matching(
+    tx: Transaction, condition: OneOf | Range | Exists, only: Ints | None = None, limit: int | None = None
+) -> Ints:
+    """The passages that meet one condition of a filter, with repeats. Those outside `only` may be left out."""
+    query = select(fields.c.passage).where(fields.c.collection == tx.collection, fields.c.field == condition.field)
     match condition:
         case OneOf(keys=keys):
             query = query.where(fields.c.key.in_(keys))
+            only = only if len(keys) <= _FEW_KEYS else None
         case Range(operator=name, bound=str(bound)):
             query = query.where(_COMPARE[name](fields.c.key, key(bound)), fields.c.key >= key(""))
         case Range(operator=name, bound=bound):
             query = query.where(_COMPARE[name](fields.c.number, float(bound)))
-    return np.array(tx.db.scalars(query).all(), np.int64)
+    if only is not None:
+        query = query.where(among(fields.c.passage, "ids")).params(ids=only.tolist())
+    # As one string, since a row for each would take ten times as long.
+    joined = tx.db.scalar(select(func.aggregate_strings(cast(query.limit(limit).subquery().c.passage, Text), ",")))
+    return np.fromstring(joined, np.int64, sep=",") if joined else np.zeros(0, np.int64)
+
+
+def _recount(tx: Transaction, more_documents: int, more_passages: int, **values: int) -> None:
+    tx.update(
+        document_count=collections.c.document_count + more_documents,
+        passage_count=collections.c.passage_count + more_passages,
+        **values,
+    )
 
 
 def _number(value: object) -> float | None:

@@ -1,15 +1,13 @@
 """Answer a task's searches with the product's index."""
 
 from collections.abc import Iterable, Mapping
-from copy import copy
 
 import numpy as np
 
 from trimtab.arrays import Floats
-from trimtab.filters import parse_filter
-from trimtab.index.vectors import Index, Match
+from trimtab.index.vectors import Index
 from trimtab.rules.book import Selection
-from trimtab.view import View
+from trimtab.view import View, ranked
 from trimtab_evaluation.mteb_tasks.exchange import Ranking, Run, Text
 
 
@@ -26,17 +24,12 @@ def search(
             index.apply([], [(np.arange(len(present)), present, rows)])
         return index
 
-    def top(index: Index, query: Text) -> list[Match]:
-        if view is None:
-            return index.search(vectors[query], ranking.depth)
-        over_task = copy(view)  # the collection's own ranking, over the task's documents
-        over_task.index = index
-        return over_task.rank(vectors[query], ranking.depth, parse_filter(None), selections[query])
-
     whole = indexed([] if ranking.candidates else ranking.documents)
     run = {}
     for id, text in ranking.queries.items():
-        matches = top(indexed(ranking.candidates[id]) if ranking.candidates else whole, ("query", text))
+        index = indexed(ranking.candidates[id]) if ranking.candidates else whole
+        selection = selections["query", text] if view else None
+        matches = ranked(index, vectors["query", text], ranking.depth, None, selection)
         # mteb sorts by score. Places keep the product's order, pins and ties included.
         run[id] = {match.document: float(len(matches) - place) for place, match in enumerate(matches)}
     return run
