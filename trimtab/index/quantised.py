@@ -45,7 +45,7 @@ class Quantised:
         """An empty one, with room for `size` vectors whose mean is about `centre`."""
         width = math.ceil(len(centre) / 64) * 64
         rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(width, len(centre))))[0]
-        arrays = {
+        arrays: Arrays = {
             "centre": centre,
             "rotation": np.ascontiguousarray(rotation, np.float32),
             "signs": Signs.empty(width).saved(),

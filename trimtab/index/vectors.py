@@ -66,7 +66,7 @@ class Index:
         query, table = np.ascontiguousarray(query, np.float32), self.table
         _one_thread()
         with self._lock.gen_rlock():
-            among, also = allowed and table.subset(allowed), (table.rows_of(id, allowed) for id in mind)
+            among, also = table.subset(allowed) if allowed else None, (table.rows_of(id, allowed) for id in mind)
             for shortlist in self.kind.shortlists(query, k * max(1, table.rows_each / each), among, also):
                 rows, bar = self._contenders(shortlist, k, each)
                 if bar >= shortlist.rest:
