@@ -13,7 +13,9 @@ try:
     from langchain_core.retrievers import BaseRetriever
     from langchain_core.runnables.config import run_in_executor
 except ModuleNotFoundError as error:
-    raise ModuleNotFoundError("trimtab.langchain needs an extra: pip install 'trimtab[langchain]'") from error
+    raise ModuleNotFoundError(
+        "trimtab.langchain needs an extra. In Trimtab's folder: pip install '.[langchain]'"
+    ) from error
 
 
 class TrimtabRetriever(BaseRetriever):

@@ -74,16 +74,18 @@ class Encoder:
 
     def tokenize(self, texts: Sequence[str], prefix: str, *, truncate: bool = False) -> list[Input]:
         inputs = []
-        room = self.max_tokens - self._tokenizer.num_special_tokens_to_add(False)
         for text in texts:
-            encoding = self._tokenizer.encode(prefix + text, add_special_tokens=False)
-            if len(encoding) > room and not truncate:
-                raise InvalidInput(
-                    f"The text that starts {text[:30]!r} has {self._length(prefix + text)} tokens, and "
-                    f"{self.identity.model} takes {self.max_tokens}. Shorten or split it."
-                )
-            encoding.truncate(room)
-            inputs.append(Input(prefix, text, self._tokenizer.post_process(encoding).ids))
+            tokens = self._tokenizer.encode(prefix + text).ids
+            if len(tokens) > self.max_tokens:
+                if not truncate:
+                    raise InvalidInput(
+                        f"The text that starts {text[:30]!r} has {len(tokens)} tokens, and "
+                        f"{self.identity.model} takes {self.max_tokens}. Shorten or split it."
+                    )
+                encoding = self._tokenizer.encode(prefix + text, add_special_tokens=False)
+                encoding.truncate(self.max_tokens - self._tokenizer.num_special_tokens_to_add(False))
+                tokens = self._tokenizer.post_process(encoding).ids
+            inputs.append(Input(prefix, text, tokens))
         return inputs
 
     def fits(self, title: str, text: str) -> bool:

@@ -67,7 +67,7 @@ def pose(view: View, book: Rulebook, rule: Rule) -> tuple[Rule, Problem]:
 
     placed = {*selection.pinned, *selection.hidden}
     apart, allowed = wanted | unwanted | placed, view.allowed(rule.filter)
-    pins = sum(bool(view.index.passages(id, x, allowed)) for id in selection.pinned)
+    pins = sum(bool(view.index.passages(id, x, allowed, limit=1)) for id in selection.pinned)
 
     def rivals(query: Floats, n: int) -> list[Match]:
         return [m for m in view.index.search(query, n + len(apart), allowed) if m.document not in apart][:n]

@@ -33,7 +33,7 @@ def anchor(view: View, target: Target, x: Floats, filter: Filter, side: str) -> 
 
 
 def require(view: View, id: str, x: Floats, filter: Filter, side: str) -> Match:
-    if matches := view.index.passages(id, x, view.allowed(filter)):
+    if matches := view.index.passages(id, x, view.allowed(filter), limit=1):
         return matches[0]
     if filter:  # one answer whether it exists or not, since it may be another tenant's
         raise Unsatisfiable(f"There is no document '{id}' that passes the rule's filter, which always wins.", side)
@@ -55,7 +55,7 @@ def follow(view: View, anchor: Anchor, filter: Filter) -> Anchor | None:
             if (row := rows.get(match.passage))
         ]
 
-    candidates = scored(view.index.passages(target.id, vector, allowed)[:8])
+    candidates = scored(view.index.passages(target.id, vector, allowed, limit=8))
     if not any(score == 1 for score, _ in candidates):
         candidates += scored(view.index.search(vector, 8, allowed))
     score, best = max(candidates, key=lambda pair: pair[0], default=(0, None))

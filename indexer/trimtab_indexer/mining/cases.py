@@ -86,7 +86,7 @@ def from_qrels(view: View, judged: Sequence[Judged], progress: Progress) -> Evid
     for i, (query, x) in enumerate(zip(judged, vectors, strict=True)):
         progress("Searching", i + 1, len(judged))
         grades = {id: grade for id, grade in query.grades.items() if grade >= least}
-        relevant = [match for id in grades for match in view.index.passages(id, x)[:1]]
+        relevant = [match for id in grades for match in view.index.passages(id, x, limit=1)]
         others = [match for match in view.rank(x, CANDIDATES, NO_FILTER) if match.document not in grades]
         for match in relevant + others:
             if rows.setdefault(match.passage, len(rows)) == len(targets):
