@@ -1,6 +1,7 @@
 """What an operator does with a collection's rules."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from itertools import islice
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
@@ -23,6 +24,9 @@ from trimtab.view import View
 
 # Fields that say when a rule fires or describe it. Changing them leaves its edits as they are.
 _INCIDENTAL = {"also_fire_for", "never_fire_for", "paused", "expires_at", "priority", "note", "author"}
+
+# A global rule bears on every other one, which takes minutes with thousands: too long for a preview.
+MAX_TRIED = 50
 
 Order = Literal["oldest", "newest", "firings"]
 
@@ -143,7 +147,7 @@ class Rules:
                 raise Conflict(f"Rule {past.rule} has changed since event {event}. Undo the later changes first.")
             if past.before:
                 rule = self._solved(book, past.before, old, past.rule, or_suspend=True)
-                self._store(tx, book, self._settled(book, rule), rule, "undone", author)
+                self._store(tx, book, rule, "undone", author)
             elif old:
                 self._remove(tx, book, old, "undone", author)
             return stored.history(tx, limit=1)[0]
@@ -165,7 +169,7 @@ class Rules:
                         counts.unchanged += 1
                         continue
                     rule = self._solved(book, intent, old, entry.id, or_suspend=True)
-                    book = self._store(tx, book, self._settled(book, rule), rule, "imported", intent.author)
+                    book = self._store(tx, book, rule, "imported", intent.author)
                 except (InvalidInput, NotFound, Conflict) as error:
                     raise type(error)(f"rules[{number}]: {error}", f"rules[{number}]") from None
                 counts.changed += old is not None
@@ -181,9 +185,10 @@ class Rules:
             intent, old = change(before)
             require_placed(self._view, intent, old.intent if old else None)
             rule = self._solved(before, intent, old)
-            after = self._settled(before, rule)
-            if not dry_run:
-                self._store(tx, before, after, rule, "changed" if old else "created", author)
+            if dry_run:
+                after = self._settled(before, rule, MAX_TRIED)[0]
+            else:
+                after = self._store(tx, before, rule, "changed" if old else "created", author)
         shown = show(rule, after.catalogue, self._traffic.firings()[rule.id])
         effect = report(self._view, self._traffic, before, after, rule)
         return Saved.model_construct(**dict(shown), report=effect, refined=old is not None)
@@ -210,26 +215,27 @@ class Rules:
                 return rule.with_solution(Solution(suspended=str(error)))
             raise type(error)(f"The correction can't be met: {error}.") from None
 
-    def _settled(self, before: Rulebook, rule: Rule) -> Rulebook:
-        """The book with `rule` in it, and every rule that it bears on mended. None may be left broken."""
+    def _settled(self, before: Rulebook, rule: Rule, limit: int | None = None) -> tuple[Rulebook, list[Rule]]:
+        """The book with `rule` in it and every active rule that it bears on mended, and those that aren't active.
+        None may be left broken."""
         after = before.changed([rule])
-        others = [other for other in affected(before, after, rule.id) if other.state == "active"]
+        borne_on = list(islice(affected(before, after, rule.id), limit))
+        others = [other for other in borne_on if other.state == "active"]
         for other in [*others, rule] if others and rule.state == "active" else others:
             try:
                 after = after.changed([refit(self._view, after, other)])
             except (Unsatisfiable, Conflict) as error:
                 raise Conflict(f"This would undo rule {other.id} ('{other.intent.query}'): {error}.") from None
-        return after
+        return after, [other for other in borne_on if other.state != "active"]
 
-    def _store(
-        self, tx: Transaction, before: Rulebook, after: Rulebook, rule: Rule, action: str, author: str
-    ) -> Rulebook:
+    def _store(self, tx: Transaction, before: Rulebook, rule: Rule, action: str, author: str) -> Rulebook:
+        after, dormant = self._settled(before, rule)
         for id, current in after.rules.items():
             if current is not before.rules.get(id):
                 stored.put(tx, current)
         old = before.rules.get(rule.id)
         stored.log(tx, action, rule.id, author, old.intent if old else None, rule.intent)
-        return recheck(tx, self._view, after, _dormant(affected(before, after, rule.id)))
+        return recheck(tx, self._view, after, dormant)
 
     def _remove(self, tx: Transaction, book: Rulebook, rule: Rule, action: str, author: str) -> None:
         after = book.changed(removed=[rule.id])
@@ -242,10 +248,6 @@ def _find(book: Rulebook, id: str, confined: Filter = NO_FILTER) -> Rule:
     if id not in book.rules or not confined <= book.rules[id].filter:
         raise NotFound(f"There is no rule '{id}' in this collection. List the rules for their ids.", "id")
     return book.rules[id]
-
-
-def _dormant(rules: Sequence[Rule]) -> list[Rule]:
-    return [rule for rule in rules if rule.state != "active"]
 
 
 def _gist(intent: Intent | None) -> object:

@@ -1,15 +1,16 @@
 """What a rule changes: for its own query, and for the other queries that are known."""
 
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from trimtab.arrays import Floats
 from trimtab.concepts.catalogue import Edit
 from trimtab.filters import Filter, parse_filter
 from trimtab.index.vectors import Match
 from trimtab.projection import Map, project
-from trimtab.rules.book import Rulebook, fires
+from trimtab.rules.book import Rulebook
+from trimtab.rules.reach import Asked, reached
 from trimtab.rules.rule import Rule
 from trimtab.rules.wording import canonical
 from trimtab.traffic import Traffic
@@ -52,16 +53,14 @@ class Report(BaseModel):
     concepts: list[Edit]
     map: Map | None = Field(description="Null for a rule without a query.")
     checked: int = Field(description="How many other known queries were checked.")
-    unchecked: int = Field(description=f"How many more it fires on, past the {MAX_COMPARED} that are compared.")
+    unchecked: int = Field(description=f"How many were left unchecked, once it had fired on {MAX_COMPARED}.")
     affected: list[Affected] = Field(description="Those whose top 10 changes, in members or in order.")
 
 
-class _Query(NamedTuple):
-    text: str
+class _Known(NamedTuple):
     source: Source
-    x: Floats
-    filter: Filter
-    raw_filter: dict[str, Any] | None
+    filter: dict[str, Any] | None
+    asked: Asked
 
 
 def report(view: View, traffic: Traffic, before: Rulebook, after: Rulebook, rule: Rule) -> Report:
@@ -88,14 +87,15 @@ def report(view: View, traffic: Traffic, before: Rulebook, after: Rulebook, rule
     unwanted = [*(t.id for t in intent.avoid if t.id), *intent.hide]
 
     known = _known(traffic, before, rule)
-    touched = [entry for entry in known if fires(books, rule.id, entry.text, entry.x, entry.filter)]
+    firing = reached(before, after, rule.id, [entry.asked for entry in known])
+    touched = list(islice(firing, MAX_COMPARED + 1))
+    unchecked = len(known) - touched.pop() if len(touched) > MAX_COMPARED else 0
     affected = []
-    for query, source, x, filter, raw in touched[:MAX_COMPARED]:
+    for source, raw, (query, x, filter) in (known[i] for i in touched):
         a, b = ([m.document for m in view.rank_by_rules(book, query, x, TOP, filter)] for book in books)
         if a != b:
             entered, left = [id for id in b if id not in a], [id for id in a if id not in b]
             affected.append(Affected(query=query, filter=raw, source=source, entered=entered, left=left))
-    unchecked = len(touched[MAX_COMPARED:])
     return Report(
         before=old,
         after=new,
@@ -111,15 +111,18 @@ def report(view: View, traffic: Traffic, before: Rulebook, after: Rulebook, rule
     )
 
 
-def _known(traffic: Traffic, book: Rulebook, rule: Rule) -> list[_Query]:
-    """Each distinct query and filter but the rule's own."""
-    entries = [
-        _Query(trigger.text, "rule", x, other.filter, other.intent.filter)
-        for other in book.rules.values()
-        for trigger, x in zip(other.triggers, other.vectors.get("triggers", []), strict=True)
-    ]
-    entries += [_Query(q.query, "guard", q.vector, rule.filter, rule.intent.filter) for q in traffic.guards()]
-    entries += [_Query(q.query, "search", q.vector, parse_filter(q.filter), q.filter) for q in traffic.recent()]
-    distinct = {(canonical(entry.text), entry.filter): entry for entry in reversed(entries)}
-    distinct.pop((rule.query, rule.filter), None)
-    return list(distinct.values())[::-1]
+def _known(traffic: Traffic, book: Rulebook, rule: Rule) -> list[_Known]:
+    """Each distinct query and filter but the rule's own. Guards come first, so that they are always checked."""
+    known: dict[tuple[str, Filter], _Known] = {}
+    for guard in traffic.guards():
+        entry = _Known("guard", rule.intent.filter, Asked(guard.query, guard.vector, rule.filter))
+        known.setdefault((canonical(guard.query), rule.filter), entry)
+    for other in book.rules.values():
+        for i, trigger in enumerate(other.triggers):
+            entry = _Known("rule", other.intent.filter, Asked(trigger.text, other.vectors["triggers"][i], other.filter))
+            known.setdefault((trigger.canonical, other.filter), entry)
+    for search in traffic.recent():
+        entry = _Known("search", search.filter, Asked(search.query, search.vector, parse_filter(search.filter)))
+        known.setdefault((canonical(search.query), entry.asked.filter), entry)
+    known.pop((rule.query, rule.filter), None)
+    return list(known.values())

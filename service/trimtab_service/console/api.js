@@ -19,7 +19,7 @@ export class Refusal extends Error {
 /** As JSON.parse, but an integer too long for a double, such as a tenant's id in a filter, keeps its digits. */
 export function parse(text) {
   if (!/[:,[\s]-?\d{16,}[,\]}\s]/.test(text)) return JSON.parse(text);
-  return JSON.parse(text, (_, value, { source }) => (/^-?\d{16,}$/.test(source) ? JSON.rawJSON(source) : value));
+  return JSON.parse(text, (_, value, { source } = {}) => (/^-?\d{16,}$/.test(source) ? JSON.rawJSON(source) : value));
 }
 
 /** The raw response, if it is a success. `body` is JSON or a form. */

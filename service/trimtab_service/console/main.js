@@ -54,6 +54,7 @@ function open() {
   if (!session) return;
   visit?.abort();
   visit = new AbortController();
+  fill(document.getElementById("toasts")); // an Undo left from another page would be a surprise
   const { can, names } = session;
   const collection = here().params.collection ?? names[0];
   const asked = Object.hasOwn(PAGES, here().page) ? here().page : "search";

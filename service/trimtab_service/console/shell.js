@@ -65,7 +65,7 @@ export function shell(pages, session, restart) {
     );
     fill(main, content);
     scrollTo(0, 0);
-    if (document.activeElement !== chooser) (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
+    if (document.activeElement !== chooser) (main.querySelector("[data-first]") ?? main).focus({ preventScroll: true });
   }
 
   return { element, show, list };

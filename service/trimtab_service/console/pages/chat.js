@@ -41,7 +41,7 @@ export function chatPage({ api, can, key, collection, signal }) {
   const prompt = h("textarea", {
     rows: 4,
     required: true,
-    autofocus: true,
+    "data-first": true,
     placeholder: "What should I do this weekend?",
     onkeydown,
   });

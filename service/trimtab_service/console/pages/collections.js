@@ -108,7 +108,11 @@ export function collectionsPage({ can, key, collection: current, shell, signal }
     if (unfinished(job)) return progress(job);
     if (job.error) return h("span.down", job.error);
     if (job.kind === "mine")
-      return h("a", { href: link("proposals", { collection: job.collection }) }, "Review the proposals");
+      return h(
+        "a",
+        { href: link("proposals", { collection: job.collection }), "data-key": job.id },
+        "Review the proposals",
+      );
     if (!results.get(job.id)) return null;
     const { added, replaced, unchanged, skipped } = results.get(job.id);
     return [

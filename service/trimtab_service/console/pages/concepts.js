@@ -49,8 +49,8 @@ export function conceptsPage({ api, can, params }) {
     },
   );
 
-  async function rename(data) {
-    await api.patch(["concepts", id], { label: data.get("label") });
+  async function rename(concept, data) {
+    await api.patch(["concepts", concept.id], { label: data.get("label") });
     await Promise.all([list.load(), detail.load()]);
     toast("Concept renamed.");
   }
@@ -74,7 +74,7 @@ export function conceptsPage({ api, can, params }) {
           h("p.facts.muted", h("span", `In ${percent(concept.share, 1)} of passages`), h("code", concept.id)),
         ),
         can.oversee &&
-          form("rename", rename, [
+          form("rename", (data) => rename(concept, data), [
             field(
               "Label",
               h("input", {

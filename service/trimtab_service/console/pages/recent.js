@@ -10,7 +10,7 @@ import { empty, region } from "../parts/states.js";
 const KEPT = 1000;
 const COLUMNS = [
   ["Query", "main"],
-  ["Search id", "wide"],
+  ["Filter", "filter"],
   ["When", "when"],
 ];
 
@@ -25,8 +25,8 @@ export function recentPage({ api }) {
   function draw() {
     const matching = searches.filter(({ id, query }) => id === words || query.toLowerCase().includes(words));
     const row = ({ id, query, filter, time }) => [
-      [h("a", { href: link("search", { id }) }, query), filter && h("small.code", JSON.stringify(filter))],
-      h("code", id),
+      h("a", { href: link("search", { id }) }, query),
+      filter && h("code", JSON.stringify(filter)),
       ago(time),
     ];
     if (matching.length) {

@@ -25,6 +25,7 @@ export function form(name, submit, fields, buttons) {
       await submit(new FormData(element));
     } catch (error) {
       fill(problem, notice("down", error.message));
+      element.lastChild.scrollIntoView({ block: "nearest" });
     }
     element.ariaBusy = false;
   }

@@ -76,7 +76,7 @@ export function review({ api }, { result: mined, created_at }) {
     const text = async (id) => [
       id,
       await api.get(["documents", id]).then(
-        (d) => `${d.title} ${d.text.slice(0, 1000)}`.trim(),
+        (d) => [d.title, d.text.slice(0, 1000)].filter(Boolean).join(" · "),
         (error) => error.message,
       ),
     ];

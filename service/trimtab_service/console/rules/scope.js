@@ -5,9 +5,9 @@ import { choice, field, filterFrom, form } from "../parts/forms.js";
 import { suggestions } from "../parts/suggestions.js";
 
 export const SCOPES = {
-  similar: "This query and its rewordings",
-  exact: "Only this exact query",
-  concept: "Any query with a concept",
+  similar: "Query and rewordings",
+  exact: "Exact query only",
+  concept: "Queries with a concept",
   global: "Every query",
 };
 

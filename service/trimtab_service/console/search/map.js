@@ -41,8 +41,8 @@ export function moveMap(map, names, tones = new Map()) {
     svg(
       "svg",
       { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": described },
-      map.points.map(point),
       length > 26 && arrow,
+      map.points.map(point),
       moved && diamond("old", map.before),
       diamond("new", map.after),
     ),

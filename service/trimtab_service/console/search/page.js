@@ -107,11 +107,12 @@ function outcome(context, query, filterText, record) {
       redraw();
       hits.element.querySelector(".hit")?.focus({ preventScroll: true });
     },
-    changed() {
+    saved() {
       useRules.checked = true;
       restSliders();
       hits.load();
     },
+    undone: () => document.querySelector(".outcome")?.dispatchEvent(new Event("stale")), // maybe another query's by now
   });
 
   const restSliders = () => sliders.offer(results.explanation?.concepts.slice(0, SLIDERS) ?? []);
@@ -126,21 +127,22 @@ function outcome(context, query, filterText, record) {
   const [chart, fired] = [h(".chart"), h(".contents")];
   const side = h(
     "aside",
-    { hidden: true },
+    { hidden: true, tabindex: -1 },
     proposal.element,
     card("Steer", steeringButtons, chart, sliders.element),
     fired,
   );
+  // Where the screen is narrow, the side lies below the hits.
   const jump = h(
     "button.primary.jump",
-    { hidden: true, onclick: () => (proposal.element.focus(), side.scrollIntoView()) },
-    "See the preview",
+    { onclick: () => (side.scrollIntoView(), side.focus({ preventScroll: true })) },
+    "Steer",
   );
 
   function redraft() {
     proposal.update();
     chart.hidden = Boolean(draft()); // the preview has its own
-    jump.hidden = !draft();
+    jump.textContent = draft() ? "See the preview" : "Steer";
     steeringButtons.hidden = savingSteer || !sliders.value().length;
   }
 
@@ -166,6 +168,7 @@ function outcome(context, query, filterText, record) {
     const choose = (hit) => (marks.set(hit.id, { side: "prefer" }), redraft(), redraw());
     const applied = results.rules_applied.length;
     return [
+      h("h2.unseen", "Hits"),
       h(
         ".summary",
         h("span.muted", { role: "status" }, `Top ${found.length}`, applied > 0 && ` · ${count(applied, "rule")} fired`),
@@ -184,10 +187,11 @@ function outcome(context, query, filterText, record) {
         found.map((hit, i) => hitCard(hit, i + 1, before.has(hit.id) ? before.get(hit.id) : i + 1, actions)),
       ),
       found.length === k && k < MOST && h("button.more", { "data-key": "more", onclick: more }, "Show more"),
+      jump,
     ];
   }
 
-  const element = h(".outcome", hits.element, side, jump);
+  const element = h(".outcome", { onstale: hits.load }, hits.element, side);
   const step = (by) => (focused) => {
     const all = [...element.querySelectorAll(".hits > li")];
     all[Math.max(0, all.indexOf(focused.closest(".hits > li")) + by)]?.focus();

@@ -15,8 +15,8 @@ import { rankings } from "./rankings.js";
 const LISTED = 20;
 const SOURCES = { rule: "another rule's query", guard: "a guard query", search: "a recent search" };
 
-/** `draft()` gives the intent so far, or null. `close` drops the draft, and `changed` follows a save or its undo. */
-export function preview(context, { draft, close, changed }) {
+/** `draft()` gives the intent so far, or null. `close` drops the draft, and the other two tell of a change. */
+export function preview(context, { draft, close, saved, undone }) {
   const { api } = context;
   const spared = new Set();
   let chosenScope; // left out until it is chosen, so that refining a rule keeps the scope that it has
@@ -48,8 +48,8 @@ export function preview(context, { draft, close, changed }) {
     if (!draft()) return;
     const rule = await api.post("rules", intent());
     close();
-    changed();
-    await offerUndo(context, rule.refined ? "Rule refined." : "Rule saved.", rule.id, changed);
+    saved();
+    await offerUndo(context, rule.refined ? "Rule refined." : "Rule saved.", rule.id, undone);
   }
 
   function update() {
@@ -108,7 +108,7 @@ export function preview(context, { draft, close, changed }) {
       h(
         "p",
         summary,
-        unchecked > 0 && ` It fires on ${number(unchecked)} more, which weren't compared.`,
+        unchecked > 0 && ` It fires so widely that ${number(unchecked)} more weren't checked.`,
         affected.length > LISTED && ` These are the first ${LISTED}.`,
       ),
       h(

@@ -17,7 +17,7 @@ const KEYS = [
 
 export function queryForm({ collection }, search) {
   const box = searchBox(`Search ${collection}`, {
-    autofocus: true,
+    "data-first": true,
     required: true,
     pattern: "[\\s\\S]*\\S[\\s\\S]*",
     onkeydown: toHits,
