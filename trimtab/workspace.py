@@ -12,6 +12,7 @@ from sqlalchemy import bindparam, select
 from trimtab.collection import Collection
 from trimtab.encoder import Encoder, Identity, load_encoder, model_name
 from trimtab.errors import Conflict, InvalidInput, NotFound, StoreUnavailable
+from trimtab.index.snapshots import sweep
 from trimtab.settings import Settings
 from trimtab.store.database import Store
 from trimtab.store.schema import collections
@@ -61,6 +62,7 @@ class Trimtab:
         with self.store.connect(write=True, collection=id) as db:
             db.execute(collections.delete().where(collections.c.id == id))
         self._collections.pop(name, None)
+        sweep(self.store)
 
     def create(self, name: str, model: str | None = None) -> Collection:
         """The collection of that name, made first if need be. One that exists must be of `model`, if given."""

@@ -61,4 +61,5 @@ def _sample(collection: Collection) -> tuple[list[str], Floats]:
     ids, vectors = collection.view.index.sample(MAX_PASSAGES)
     rows = collection.view.texts(ids.tolist())
     present = [id in rows for id in ids.tolist()]  # a write may have come between
-    return [titled(rows[id].title, rows[id].text) for id in ids[present].tolist()], vectors[present]
+    texts = [titled(rows[id].title, rows[id].text) for id in ids[present].tolist()]
+    return texts, vectors if all(present) else vectors[present]  # a copy can be 300 MB

@@ -1,4 +1,4 @@
-"""What a server does besides answering: warming up, storing counters, and noticing when to learn concepts."""
+"""What a server does besides answering: warming up, storing counters, tending indexes, learning concepts."""
 
 import logging
 import threading
@@ -9,6 +9,7 @@ from importlib import import_module
 
 from trimtab import Collection, Trimtab, TrimtabError
 from trimtab.errors import StoreUnavailable
+from trimtab.index.snapshots import sweep
 from trimtab.rules.review import review_documents
 from trimtab_indexer.learning import learning_is_due
 from trimtab_service.jobs import Jobs
@@ -34,7 +35,8 @@ class Upkeep:
 
     def start(self) -> None:
         # A thread for each, so that a long task never holds up another.
-        for task, seconds in ((self._tend, TICK), (self.jobs.save, TICK), (self.jobs.forget_expired, 60)):
+        tasks = {self._tend: TICK, self._tend_indexes: TICK, self.jobs.save: TICK, self.jobs.forget_expired: 60}
+        for task, seconds in tasks.items():
             threading.Thread(target=self._repeat, args=(task, seconds), daemon=True).start()
 
     def stop(self) -> None:
@@ -81,13 +83,19 @@ class Upkeep:
             self._cold = None
             with _surviving(f"Upkeep of '{collection.name}'"):
                 collection.traffic.flush()
+                collection.view.catch_up()
                 review_documents(collection.view)  # in case a writer died before it could
                 self._learn_when_quiet(collection)
         return None
 
+    def _tend_indexes(self) -> None:
+        sweep(self._trimtab.store)
+        for collection in self._trimtab.collections() if self._warmed else ():
+            with _surviving(f"Tending the index of '{collection.name}'"):
+                collection.view.tend()
+
     def _learn_when_quiet(self, collection: Collection) -> None:
         view = collection.view
-        view.catch_up()
         written, since = self._written.get(view.collection, (-1, 0))
         if written != view.next_passage:
             self._written[view.collection] = view.next_passage, time.monotonic()

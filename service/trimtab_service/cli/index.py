@@ -2,6 +2,7 @@
 
 import sys
 from collections import defaultdict
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -12,6 +13,8 @@ from trimtab_service.cli.options import AsJson, CollectionName, Data, Model, set
 from trimtab_service.cli.output import notices, one_line, print_json, progress_bars, results
 
 if TYPE_CHECKING:
+    from trimtab import Settings
+    from trimtab_indexer.indexing import Adder
     from trimtab_indexer.pruning import Pruning
 
 SAMPLE = Path(__file__).parents[1] / "sample.jsonl"
@@ -34,6 +37,7 @@ def index(
     learn: Annotated[bool, typer.Option(help="Learn concepts when they are due.")] = True,
     prune: Annotated[bool, typer.Option("--prune", help="Remove the documents that are gone from PATHS.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Prune without asking, however much it is.")] = False,
+    ray: Annotated[bool, typer.Option("--ray", help="Embed on the Ray cluster that this machine is in.")] = False,
     id_column: Annotated[str | None, _reading("The column of ids.")] = None,
     text_column: Annotated[list[str] | None, _reading("The column of texts. Repeat it to join several.")] = None,
     title_column: Annotated[str | None, _reading("The column of titles.")] = None,
@@ -72,7 +76,8 @@ def index(
         root=root,
     )
     paths = [*(paths or []), *[SAMPLE] * sample]
-    with Trimtab(settings(data)) as trimtab, Import(trimtab, paths, exclude or ()) as found:
+    chosen = settings(data)
+    with _adder(chosen, ray) as add, Trimtab(chosen) as trimtab, Import(trimtab, paths, exclude or ()) as found:
         with progress_bars() as progress:
             found.read(layout, progress)
         _report(found.skipped)
@@ -82,8 +87,9 @@ def index(
             if pruning.is_much and not yes:
                 _confirm(pruning)
         with progress_bars() as progress:
-            target, counts = found.write(collection, model, progress)
+            target, counts = found.write(collection, model, progress, add)
             removed = pruning.apply(target) if pruning else 0
+            target.view.settle(progress)
             with learning.learning_lock(target):
                 if sae:
                     learning.load_concepts(target, sae, trimtab.settings.threads, progress)
@@ -101,6 +107,16 @@ def index(
             f"{f', {removed:,} removed' * prune}. '{info.name}' "
             f"has {info.documents:,} documents, {info.passages:,} passages and {info.concepts:,} concepts."
         )
+
+
+def _adder(chosen: "Settings", ray: bool) -> AbstractContextManager["Adder"]:
+    from trimtab_indexer.indexing import add_here
+
+    if not ray:
+        return nullcontext(add_here)
+    from trimtab_indexer.spreading import on_ray
+
+    return on_ray(chosen)
 
 
 def _report(skipped: dict[Path, str]) -> None:
