@@ -3,10 +3,12 @@
 set -euo pipefail
 root=$(cd "$(dirname "$0")" && pwd)
 
-case "${1:-}" in
-  eval | bench) "$root/scripts/setup.sh" eval ;;
+case "$* " in
+  "eval "* | "bench "*) "$root/scripts/setup.sh" eval ;;
+  "node "* | "index "*"--ray "*) "$root/scripts/setup.sh" cluster ;;
   *) "$root/scripts/setup.sh" ;;
 esac
+[ -z "${TRIMTAB_DATABASE_URL:-}" ] || "$root/scripts/setup.sh" postgres
 
 trimtab="$root/.venv/bin/trimtab"
 if [ $# -eq 0 ]; then

@@ -6,7 +6,7 @@ exec >&2
 
 stamp=".venv/installed-${1:-base}"
 wanted=$(pwd | cat - pyproject.toml constraints.txt | cksum)
-for done in "$stamp" .venv/installed-dev; do  # dev includes every other extra
+for done in "$stamp" .venv/installed-dev; do  # dev includes every extra that a command needs
   [ "$(cat "$done" 2>/dev/null)" != "$wanted" ] || exit 0
 done
 
