@@ -1,7 +1,6 @@
 """Which passages pass a filter."""
 
 import heapq
-import math
 import threading
 from collections import OrderedDict
 from collections.abc import Sequence
@@ -63,14 +62,15 @@ def next_inside(tx: Transaction, filter: Filter, after: str, limit: int) -> list
     """The first `limit` documents that pass the filter and whose ids come after one."""
     # Walking in order of id soon fills the page if many pass. If few do, it is quicker to read them all.
     found: list[str] = []
-    step, longest = limit, limit + math.isqrt(limit * tx.state().passage_count)
+    walked, size = 0, tx.state().passage_count
     while len(found) < limit:
-        if filter and step > longest:
+        share = (len(found) + 1) / (walked + 1)
+        if filter and share * size < limit / share:
             return found + heapq.nsmallest(limit - len(found), (id for id in inside(tx, filter) if id > after))
-        if not (walked := documents.passages_after(tx, after, min(step, FEW))):
+        if not (page := documents.passages_after(tx, after, min(limit + walked, FEW))):
             break
-        found += _passing(tx, filter, walked)
-        after, step = next(reversed(walked)), 2 * step
+        found += _passing(tx, filter, page)
+        after, walked = next(reversed(page)), walked + len(page)
     return found[:limit]
 
 

@@ -26,7 +26,7 @@ CODE_SIGMAS = 4  # the 4-bit codes, 0.003% of the time ...
 SURE_SIGMAS = 7  # ... and where there is no scan, never in practice
 
 _STEP, _CODE_ERROR = 0.335, 0.108  # the best 16 even levels for a standard normal value, and their error
-_SCAN_GAIN = 40  # how many rows are scanned in the time that scoring one 4-bit code takes
+_SCAN_GAIN = 32  # how many rows are scanned in the time that scoring one 4-bit code takes
 _CHUNK = 2048
 
 

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trimtab.arrays import Floats, Ints
-from trimtab.index.table import Subset
+from trimtab.index.table import Subset, unpack
 
+TAKES_SELECTORS = not faiss.__version__.startswith("1.15.")  # which is as far as faiss-gpu has come
 MAX_BITS = 1024  # FastScan adds up a byte for each 4 bits, in 16 bits
 _BLOCK = 64  # rows that FastScan takes together; 32 is half as fast on codes that don't fit the cache
 
@@ -43,8 +44,12 @@ class Signs:
 
     def scan(self, query: Floats, depth: int, among: Subset | None) -> tuple[Ints, float]:
         """The rows that agree best with a unit vector, and the estimated cosine of the last."""
-        selector = faiss.IDSelectorBitmap(len(among.bits), faiss.swig_ptr(among.bits)) if among else None
-        sums, rows = self._faiss.search(query[None, : self._bits], depth, params=faiss.SearchParameters(sel=selector))
+        if among and not TAKES_SELECTORS:
+            rows, last = self.scan(query, depth * among.size // among.count, None)
+            return rows[unpack(among.bits, among.size)[rows]], last
+        selector = among and faiss.IDSelectorBitmap(len(among.bits), faiss.swig_ptr(among.bits))
+        parameters = selector and faiss.SearchParameters(sel=selector)
+        sums, rows = self._faiss.search(query[None, : self._bits], depth, params=parameters)
         last = float(sums[0, -1]) * math.sqrt(math.pi / 2 * self._width) / self._bits
         return rows[0], last if rows[0, -1] >= 0 else 1  # it can leave out rows that tie for the lowest sum
 

@@ -193,7 +193,8 @@ def matching(
         case Range(operator=name, bound=str(bound)):
             query = query.where(_COMPARE[name](fields.c.key, key(bound)), fields.c.key >= key(""))
         case Range(operator=name, bound=bound):
-            query = query.where(_COMPARE[name](fields.c.number, float(bound)))
+            number = fields.c.number if only is None else fields.c.number + 0  # keeps SQLite off that column's index
+            query = query.where(_COMPARE[name](number, float(bound)))
     if only is not None:
         query = query.where(among(fields.c.passage, "ids")).params(ids=only.tolist())
     # As one string, since a row for each would take ten times as long.

@@ -8,7 +8,7 @@ import pytest
 
 from tests.library.index.vectors import DIMENSIONS, make_index, scattered
 from trimtab.arrays import unit
-from trimtab.index import gpu, quantised
+from trimtab.index import gpu, quantised, signs
 from trimtab.index.table import Bitmap, pack
 from trimtab.index.vectors import cosines
 from trimtab.rules.book import Selection
@@ -59,6 +59,13 @@ def test_recall_holds_whatever_the_data_and_the_query(kind, data):
     assert recall(index, vectors, queries, 10, rng.random(SIZE) < 0.5) >= 0.99
     assert recall(index, vectors, near[:1], 10, vectors @ near[0] < np.median(vectors @ near[0])) == 1
     assert recall(index, vectors, queries, 10, rng.random(SIZE) < 0.02) == 1
+
+
+def test_filters_hold_where_the_scan_takes_no_selector(monkeypatch):
+    monkeypatch.setattr(signs, "TAKES_SELECTORS", False)
+    rng = np.random.default_rng(0)
+    vectors, queries = scattered(rng, SIZE), scattered(rng, 10)
+    assert recall(make_index("quantised", vectors), vectors, queries, 10, vectors @ queries[0] < 0) >= 0.99
 
 
 @pytest.mark.parametrize("dimensions", [100, 1600])
