@@ -32,7 +32,7 @@ def test_recall_is_measured_and_would_show_a_loss(material, monkeypatch, tmp_pat
     tables = time_million(material, [3000], tmp_path / "kept", 5)
     assert min(row["recall"] for row in tables["searches at 3,000"]) >= 0.98
     assert tables["index size"][0]["kind"] == "quantised"
-    monkeypatch.setattr(quantised.Signs, "scan", lambda *_: (np.arange(1000), -1))
+    monkeypatch.setattr(quantised.Signs, "scan", lambda *_, inside: (np.arange(1000), np.full(1000, -1)))
     monkeypatch.setattr("trimtab_evaluation.speed.million.fill", None)  # the kept folder serves
     assert time_million(material, [3000], tmp_path / "kept", 5)["searches at 3,000"][0]["recall"] < 0.6
 

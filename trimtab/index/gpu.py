@@ -36,10 +36,11 @@ class Scanner:
             return False
         return True
 
-    def search(self, query: Floats) -> tuple[Floats, Ints]:
+    def search(self, query: Floats) -> tuple[Ints, float]:
+        """The best rows, and the score of the last."""
         with _turn:
             scores, rows = self._index.search(query[None], DEPTH)
-        return scores[0], rows[0]
+        return rows[0, rows[0] >= 0], float(scores[0, -1])
 
 
 def open_scanner(dimensions: int) -> Scanner | None:

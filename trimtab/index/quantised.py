@@ -26,7 +26,7 @@ CODE_SIGMAS = 4  # the 4-bit codes, 0.003% of the time ...
 SURE_SIGMAS = 7  # ... and where there is no scan, never in practice
 
 _STEP, _CODE_ERROR = 0.335, 0.108  # the best 16 even levels for a standard normal value, and their error
-_SCAN_GAIN = 32  # how many rows are scanned in the time that scoring one 4-bit code takes
+_SCAN_GAIN = 45  # how many rows are scanned in the time that scoring one 4-bit code takes
 _CHUNK = 2048
 
 
@@ -93,21 +93,23 @@ class Quantised:
         count, certain = among.count if among else size, list(also)
 
         def with_certain(found: Ints) -> Shortlist:
-            return self._narrow(rotated, base, np.unique(np.concatenate([found[found >= 0], *certain])), CODE_SIGMAS)
+            return self._narrow(rotated, base, np.union1d(found, np.hstack(certain)) if certain else np.sort(found))
 
         if self._gpu and not among:
-            scores, found = self._gpu.search(rotated)
+            found, last = self._gpu.search(rotated)
             shortlist = with_certain(found)
-            yield shortlist._replace(rest=base + float(scores[-1]) + shortlist.slack)
-        depth = int(math.sqrt(count * k) + 2 * k)  # only a first guess, which is mostly enough
-        while count > 2 * depth + size / _SCAN_GAIN:
-            found, last = self._signs.scan(rotated, depth, among)
-            shortlist, cosine = with_certain(found), last + SCAN_SIGMAS * self._signs.error
-            # A row's score is `base`, plus its cosine times its distance from the centre, which varies a little.
-            lengths = self._scales.rows[shortlist.rows] * math.sqrt(self._width)
-            if len(lengths := lengths[lengths > 0]):
-                yield shortlist._replace(rest=base + cosine * lengths.mean() + abs(cosine) * lengths.std())
-            depth *= 4
+            yield shortlist._replace(rest=base + last + shortlist.slack)
+        depth, again = int(math.sqrt(count * k) + 2 * k), False  # only a first guess, which is mostly enough
+        while count > 2 * depth + size / _SCAN_GAIN * (3 if again else 1):
+            found, cosines = self._signs.scan(rotated, depth, among, inside=again)
+            for end in (len(found) // 4, len(found)) if len(found) > 8 * k and not again else (len(found),):
+                shortlist = with_certain(found[:end])
+                distances = self._scales.rows[shortlist.rows] * math.sqrt(self._width)
+                if end and len(distances := distances[distances > 0]):
+                    # A row scores `base` plus its cosine times its distance from the centre, which varies a little.
+                    cosine = float(cosines[end - 1]) + SCAN_SIGMAS * self._signs.error
+                    yield shortlist._replace(rest=base + cosine * distances.mean() + abs(cosine) * distances.std())
+            depth, again = 4 * depth, True
         yield self._narrow(rotated, base, among.rows if among else np.arange(size), SURE_SIGMAS)
 
     def vectors(self, rows: Ints, ids: Ints) -> Floats:
@@ -119,7 +121,7 @@ class Quantised:
         vectors[np.isin(ids, found)] = stored.reshape(len(found), len(self._centre))
         return vectors
 
-    def _narrow(self, rotated: Floats, base: float, rows: Ints, sigmas: float) -> Shortlist:
+    def _narrow(self, rotated: Floats, base: float, rows: Ints, sigmas: float = CODE_SIGMAS) -> Shortlist:
         scores, coder = np.empty(len(rows), np.float32), self._coder()
         for start in range(0, len(rows), _CHUNK):
             coder.reset()

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trimtab.arrays import Floats, Ints
-from trimtab.index.table import Subset, unpack
+from trimtab.index.table import Subset, is_set
 
 TAKES_SELECTORS = not faiss.__version__.startswith("1.15.")  # which is as far as faiss-gpu has come
 MAX_BITS = 1024  # FastScan adds up a byte for each 4 bits, in 16 bits
@@ -42,16 +42,21 @@ class Signs:
             block = blocks[row // _BLOCK]
             block ^= (block ^ noise[n % len(noise)]) & places[row % _BLOCK]
 
-    def scan(self, query: Floats, depth: int, among: Subset | None) -> tuple[Ints, float]:
-        """The rows that agree best with a unit vector, and the estimated cosine of the last."""
-        if among and not TAKES_SELECTORS:
-            rows, last = self.scan(query, depth * among.size // among.count, None)
-            return rows[unpack(among.bits, among.size)[rows]], last
-        selector = among and faiss.IDSelectorBitmap(len(among.bits), faiss.swig_ptr(among.bits))
-        parameters = selector and faiss.SearchParameters(sel=selector)
-        sums, rows = self._faiss.search(query[None, : self._bits], depth, params=parameters)
-        last = float(sums[0, -1]) * math.sqrt(math.pi / 2 * self._width) / self._bits
-        return rows[0], last if rows[0, -1] >= 0 else 1  # it can leave out rows that tie for the lowest sum
+    def scan(self, query: Floats, depth: int, among: Subset | None, *, inside: bool) -> tuple[Ints, Floats]:
+        """About `depth` rows, those that agree best with a unit vector, and their estimated cosines, best first.
+
+        A filter `inside` the scan can triple its time. Filtering afterwards is quick, but finds few rows or none
+        if they all lie far from the query.
+        """
+        parameters = None
+        if among and inside and TAKES_SELECTORS:
+            selector = faiss.IDSelectorBitmap(len(among.bits), faiss.swig_ptr(among.bits))
+            parameters = faiss.SearchParameters(sel=selector)
+        elif among:
+            depth = depth * among.size // among.count
+        (sums,), (rows,) = self._faiss.search(query[None, : self._bits], depth, params=parameters)
+        kept = (rows >= 0) & (is_set(among.bits, rows) if among else True)  # it leaves out rows with the least sum
+        return rows[kept], sums[kept] * (math.sqrt(math.pi / 2 * self._width) / self._bits)
 
 
 def _scanner(bits: int) -> Any:

@@ -26,6 +26,10 @@ def unpack(bits: NDArray[np.uint8], size: int) -> Mask:
     return np.unpackbits(bits, count=size, bitorder="little").view(bool)
 
 
+def is_set(bits: NDArray[np.uint8], places: Ints) -> Mask:
+    return bits.take(places >> 3, mode="clip") >> (places & 7) & 1 == 1
+
+
 @dataclass
 class Subset:
     """Some of the first `size` rows of one table."""
@@ -49,7 +53,7 @@ class Bitmap:
     subset: Subset | None = None  # the same in rows, kept from the last search
 
     def holds(self, ids: Ints) -> Mask:
-        return (ids < self.size) & (self.bits.take(ids >> 3, mode="clip") >> (ids & 7) & 1 == 1)
+        return (ids < self.size) & is_set(self.bits, ids)
 
 
 class Table:

@@ -1,15 +1,16 @@
 """Keep rules true to their intent as documents, concepts and other rules change."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 
 import numpy as np
 
 from trimtab.errors import Conflict, Unsatisfiable
-from trimtab.rules.book import Rulebook, fires
+from trimtab.rules.book import Rulebook
 from trimtab.rules.fitting import fit, refit
+from trimtab.rules.reach import Asked, reached
 from trimtab.rules.rule import Rule, Solution
 from trimtab.store import documents, rules
 from trimtab.store.database import Transaction
@@ -92,19 +93,17 @@ def recheck(tx: Transaction, view: View, book: Rulebook, due: Iterable[Rule], *,
     return book
 
 
-def affected(before: Rulebook, after: Rulebook, id: str) -> list[Rule]:
+def affected(before: Rulebook, after: Rulebook, id: str) -> Iterator[Rule]:
     """The other solved rules on whose own query the rule `id` fires, or used to."""
     if id in before.rules and unreviewed_expiry(before.rules[id]) <= time.time():  # they still count on it
         before = before.changed([before.rules[id].with_intent(expires_at=None)])
-    books = before.unpaused(), after.unpaused()
     others = [rule for rule in after.rules.values() if rule.id != id and rule.solved]
-    forms = [book.rules[id] for book in books if id in book.rules]
+    forms = [book.rules[id] for book in (before, after) if id in book.rules]
     if all(form.by_query for form in forms):  # and so fires only near its triggers
         near = {near.rule for form in forms for x in form.vectors["triggers"] for near in after.near(x)}
         others = [rule for rule in others if rule in near or not rule.by_query]
-    return [
-        rule for rule in others if fires(books, id, str(rule.intent.query), rule.vectors["triggers"][0], rule.filter)
-    ]
+    queries = [Asked(str(rule.intent.query), rule.vectors["triggers"][0], rule.filter) for rule in others]
+    return (others[i] for i in reached(before, after, id, queries))
 
 
 def _watched(rule: Rule) -> list[str | None]:
