@@ -29,7 +29,7 @@ def erase(tx: Transaction, view: View, id: str, text: str, confined: Filter) -> 
         return (rule, target.text) not in quoted and not (target.id is None and target.text == text.strip())
 
     def cleaned(rule: str | None, intent: Intent) -> Intent:
-        if not confined <= parse_filter(intent.filter):
+        if all(kept(rule, t) for t in intent.prefer + intent.avoid) or not confined <= parse_filter(intent.filter):
             return intent
         return intent.model_copy(update={s: [t for t in getattr(intent, s) if kept(rule, t)] for s in _SIDES})
 
@@ -38,7 +38,7 @@ def erase(tx: Transaction, view: View, id: str, text: str, confined: Filter) -> 
         if (clean := event.model_copy(update=sides)) != event:
             rules.rewrite(tx, clean)
     for rule in list(book.rules.values()):
-        if (intent := cleaned(rule.id, rule.intent)) == rule.intent:
+        if (intent := cleaned(rule.id, rule.intent)) is rule.intent:
             continue
         rules.log(tx, "purged", rule.id)
         if intent.omission():
@@ -50,4 +50,4 @@ def erase(tx: Transaction, view: View, id: str, text: str, confined: Filter) -> 
             }
             smaller = rule.with_intent(**dict(intent)).with_solution(Solution(), **rows)
             book = recheck(tx, view, book.changed([smaller]), [smaller], afresh=True)
-    return any(cleaned(rule, intent) != intent for rule, intent in intents)
+    return any(cleaned(rule, intent) is not intent for rule, intent in intents)
