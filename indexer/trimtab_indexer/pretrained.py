@@ -16,9 +16,13 @@ SAELENS, SPARSIFY = "sae_weights.safetensors", "sae.safetensors"
 
 
 def fetch_sae(source: str) -> Sae:
-    """Load from a folder, or from Hugging Face by `owner/name` or `owner/name/subfolder`."""
+    return load_sae(sae_folder(source))
+
+
+def sae_folder(source: str) -> Path:
+    """A folder as it is, or one from Hugging Face by `owner/name` or `owner/name/subfolder`."""
     if (folder := Path(source).expanduser()).is_dir():
-        return load_sae(folder)
+        return folder
     from huggingface_hub import snapshot_download
 
     parts = source.split("/")
@@ -29,7 +33,7 @@ def fetch_sae(source: str) -> Sae:
     except Exception as error:
         cause = str(error).strip().splitlines()[0]
         raise InvalidInput(f"'{source}' is not a folder, and can't be downloaded ({cause}).", "sae") from None
-    return load_sae(snapshot / inner)
+    return snapshot / inner
 
 
 def load_sae(folder: Path) -> Sae:

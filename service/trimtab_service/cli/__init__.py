@@ -9,6 +9,7 @@ from trimtab.errors import TrimtabError
 from trimtab_service.cli import (
     backup,
     bench,
+    chat,
     concepts,
     correct,
     evaluate,
@@ -42,6 +43,7 @@ for command in (
 app.command(context_settings=node.PASSING_ON)(node.node)
 app.add_typer(rules.app, name="rules")
 app.add_typer(concepts.app, name="concepts")
+app.add_typer(chat.app, name="chat")
 app.add_typer(keys.app, name="keys")
 app.add_typer(evaluate.app, name="eval")
 
