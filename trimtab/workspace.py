@@ -52,7 +52,10 @@ class Trimtab:
             return self._collections[name]
 
     def collections(self) -> Iterator[Collection]:
-        for name in self.names():
+        with self._opening:  # let go of those that another process has dropped
+            names = self.names()
+            self._collections = {name: known for name, known in self._collections.items() if name in names}
+        for name in names:
             with suppress(NotFound):
                 yield self.collection(name)
 

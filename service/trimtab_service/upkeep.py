@@ -1,5 +1,6 @@
 """What a server does besides answering: warming up, storing counters, tending indexes, learning concepts."""
 
+import gc
 import logging
 import threading
 import time
@@ -59,6 +60,7 @@ class Upkeep:
                 log.error("%s", error)
                 return
         self._cold = None
+        _freeze()
         log.info("Ready.")
 
     def _repeat(self, task: Callable[[], None], seconds: float) -> None:
@@ -79,6 +81,9 @@ class Upkeep:
         if not self._warmed:
             return self.warm_up()
         import_module("scipy.optimize")  # or else the first correction would wait for it
+        if dropped := self._written.keys() - {collection.view.collection for collection in collections}:
+            self._written = {id: value for id, value in self._written.items() if id not in dropped}
+            _freeze()  # which first frees their indexes
         for collection in collections:
             self._cold = None
             with _surviving(f"Upkeep of '{collection.name}'"):
@@ -102,6 +107,13 @@ class Upkeep:
         elif time.monotonic() - since > QUIET and not self._ingesting():
             settled = not learning_is_due(collection) or self.jobs.learn_if_due(collection)
             self._written[view.collection] = written, float("inf") if settled else time.monotonic()
+
+
+def _freeze() -> None:
+    """Keep what is loaded out of later garbage collections, which would stall searches to walk through it."""
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()
 
 
 @contextmanager
