@@ -1,13 +1,17 @@
 import gzip
+import io
 import json
 import shutil
 
 import httpx
 import pytest
+from fastapi import UploadFile
 
 from tests.programs import Server, eventually
 from trimtab import Settings, Trimtab
+from trimtab.errors import InvalidInput
 from trimtab.keys import Key, create_key
+from trimtab_service.api import attachments
 
 C = "/v1/collections/sample"
 
@@ -86,6 +90,8 @@ def test_uploaded_files_are_read_as_the_command_line_reads_them(client, sample):
         ([("x" * 300 + ".md", b"text")], {}, "can't name a file"),
         ([], {"metadata": "[1]"}, "JSON object"),
         ([], {"encoding": "klingon"}, "no text encoding"),
+        ([], {"encoding": "undefined"}, "no text encoding"),
+        ([], {"metadata": '{"a": NaN}'}, "metadata"),
         ([], {"id_colum": "sku"}, "id_colum"),
     ],
 )
@@ -95,6 +101,19 @@ def test_a_bad_upload_is_refused_whole_in_the_callers_own_terms(client, sample, 
     assert words in answer.json()["error"]["message"]
     assert "trimtab-upload" not in answer.text
     assert sample.info() == before
+
+
+def test_a_file_that_unpacks_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(attachments, "MAX_UNPACKED", 100)
+
+    def packed(size):
+        return attachments.on_disk([UploadFile(io.BytesIO(gzip.compress(b"a" * size)), filename="a.txt.gz")], "files")
+
+    with packed(100) as folder:
+        assert (folder / "a.txt.gz").is_file()
+    assert not folder.exists()
+    with pytest.raises(InvalidInput, match="unpacks to over"), packed(101):
+        pass
 
 
 def test_an_upload_keeps_to_its_key_and_so_does_its_job(client, sample):
@@ -142,6 +161,16 @@ def test_qrels_are_mined_with_their_queries_and_bad_judgements_are_named(client)
     assert finished(http, http.post(f"{C}/mine", files=files))["result"]["pairs"] == 1
     bad = http.post(f"{C}/mine", files={**files, "judgements": ("dev.tsv", b"q2\tjaguar-cat-3\t1\n")})
     assert bad.json()["error"]["message"].startswith("dev.tsv, line 1 judges the query 'q2'")
+
+
+def test_a_rule_is_listed_and_found_by_its_concepts_label_but_not_by_a_tenant(client, sample):
+    concept = sample.concepts.rename(sample.concepts.find()[0][0].id, "Secret plans").id
+    rule = sample.correct(scope="concept", concept=concept, hide=["java-island-1"], filter={"word": "java"})
+    admin, tenant = client(role="admin"), client(role="admin", filter={"word": "java"})
+    found = admin.get(f"{C}/rules?q=secret").json()
+    assert ([r["id"] for r in found["rules"]], found["labels"]) == ([rule.id], {concept: "Secret plans"})
+    assert tenant.get(f"{C}/rules?q=secret").json()["total"] == 0
+    assert tenant.get(f"{C}/rules").json().items() >= {"total": 1, "labels": {}}.items()
 
 
 def test_a_key_sees_itself_and_only_a_whole_admin_finds_a_search_by_its_id(client):

@@ -1,6 +1,7 @@
 """What an operator does with a collection's concepts."""
 
 import secrets
+from collections.abc import Iterable
 
 import numpy as np
 from pydantic import BaseModel
@@ -57,6 +58,10 @@ class Concepts:
             if (row := rows.get(match.passage)) and (activation := float(sae.encode(match.vector)[atom]))
         ]
         return ConceptInfo(**dict(concept), examples=found)
+
+    def labels(self, ids: Iterable[str]) -> dict[str, str]:
+        catalogue = self._view.catch_up().catalogue
+        return {id: catalogue.get(id).label for id in ids if id in catalogue}
 
     def rename(self, id: str, label: str) -> ConceptInfo:
         """Give a concept the operator's own label, which also keeps it through relearning."""

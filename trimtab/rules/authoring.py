@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from trimtab.concepts.catalogue import Catalogue
 from trimtab.errors import Conflict, InvalidInput, NotFound, Unsatisfiable
 from trimtab.filters import NO_FILTER, Filter
 from trimtab.inputs import Input, validated
@@ -76,14 +77,14 @@ class Rules:
         confined: Filter = NO_FILTER,
         order: Order = "oldest",
     ) -> tuple[list[RuleInfo], int]:
-        """A page of the rules whose id, query, note or author has `words`, and their number."""
+        """A page of the rules whose id, query, note, author or firing concept has `words`, and their number."""
         book, firings, words = self._view.catch_up(), self._traffic.firings(), words.strip().casefold()
         found = [
             rule
             for rule in book.rules.values()
             if (not state or state == rule.state)
             and (not confined or confined <= rule.filter)
-            and (not words or words in f"{rule.id} {rule.query} {rule.intent.note} {rule.intent.author}".casefold())
+            and (not words or words in _searchable(rule, None if confined else book.catalogue))
         ]
         found.sort(key=lambda rule: rule.record.created_at, reverse=order != "oldest")
         if order == "firings":
@@ -248,6 +249,13 @@ def _find(book: Rulebook, id: str, confined: Filter = NO_FILTER) -> Rule:
     if id not in book.rules or not confined <= book.rules[id].filter:
         raise NotFound(f"There is no rule '{id}' in this collection. List the rules for their ids.", "id")
     return book.rules[id]
+
+
+def _searchable(rule: Rule, catalogue: Catalogue | None) -> str:
+    """Labels come from everyone's text, so a tenant's search is given no catalogue."""
+    intent = rule.intent
+    label = catalogue.get(intent.concept).label if catalogue and intent.concept else ""
+    return f"{rule.id} {rule.query} {intent.note} {intent.author} {label}".casefold()
 
 
 def _gist(intent: Intent | None) -> object:

@@ -42,6 +42,6 @@ def lines(path: Path, encoding: str | None = None) -> Iterator[tuple[str, str]]:
 def _codec(encoding: str) -> str:
     try:
         "".encode(encoding)
-    except LookupError:
+    except (LookupError, UnicodeError):
         raise InvalidInput(f"There is no text encoding '{encoding}'. Try cp1252, utf-16 or shift_jis.") from None
     return "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding

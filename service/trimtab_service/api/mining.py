@@ -39,7 +39,8 @@ def mine_rules(request: Request, caller: WholeAdmin, collection: str, form: Anno
     gather = _read(target.view, form)
 
     def work(progress: Progress) -> dict[str, Any]:
-        return _by_id(mine(target.view, gather(progress), form.method, progress, repair=form.repair))
+        mined = mine(target.view, gather(progress), form.method, progress, repair=form.repair)
+        return _by_id(mined) | {"labels": target.concepts.labels(rule.concept for rule in mined.rules if rule.concept)}
 
     return request.app.state.upkeep.jobs.submit("mine", target, caller.key.id, work)
 

@@ -28,6 +28,7 @@ class Saved(RuleInfo):
 class RulePage(BaseModel):
     rules: list[RuleInfo]
     total: int
+    labels: dict[str, str] = Field(description="Of the concepts that fire these rules. Empty for a key with a filter.")
 
 
 class Amendment(Intent):
@@ -66,8 +67,13 @@ def list_rules(
     offset: Offset = 0,
     limit: Limit = 1000,
 ) -> RulePage:
-    rules, total = caller.collection(collection).rules.find(q, state, offset, limit, caller.confined, order)
-    return RulePage(rules=[RuleInfo.model_construct(**_visible(caller, rule)) for rule in rules], total=total)
+    target = caller.collection(collection)
+    rules, total = target.rules.find(q, state, offset, limit, caller.confined, order)
+    return RulePage(
+        rules=[RuleInfo.model_construct(**_visible(caller, rule)) for rule in rules],
+        total=total,
+        labels={} if caller.confined else target.concepts.labels(rule.concept for rule in rules if rule.concept),
+    )
 
 
 @router.patch("/rules")

@@ -24,6 +24,11 @@ async function* events(response) {
   throw new Error("The answer broke off. Check that the server is running.");
 }
 
+function describe(applied) {
+  if (!applied.length) return h("p.footnote", "Nothing is steered, so the two answers are the same.");
+  return applied.map((item) => h(".applied", editChips([item]), h("small", item.words.slice(0, 8).join(", "))));
+}
+
 export function chatPage({ api, can, key, collection, signal }) {
   const sources = [
     collection && can.explain && ((params) => api.get("concepts", params)),
@@ -47,7 +52,7 @@ export function chatPage({ api, can, key, collection, signal }) {
   });
   const length = choice({ "aria-label": "Length" }, LENGTHS, "160");
   const stop = h("button", { type: "button", hidden: true, onclick: () => writing.abort() }, "Stop");
-  const [steered, plain, applied, problem] = [h(".answer"), h(".answer"), h("div"), h(".contents")];
+  const [steered, plain, applied, problem] = [h(".answer"), h(".answer"), h(".contents"), h(".contents")];
   let writing;
 
   async function onsubmit(event) {
@@ -81,8 +86,7 @@ export function chatPage({ api, can, key, collection, signal }) {
         await send("POST", "chat/completions", request, AbortSignal.any([signal, own.signal])),
       )) {
         if (chunk.error) throw new Error(chunk.error.message);
-        if (chunk.steering)
-          fill(applied, chunk.steering.length ? editChips(chunk.steering) : h("small", "No steering"));
+        if (chunk.steering) fill(applied, describe(chunk.steering));
         show();
         Object.entries(texts).forEach(([side, text]) => text.appendData(chunk.choices[0]?.delta[side] ?? ""));
       }
@@ -115,6 +119,6 @@ export function chatPage({ api, can, key, collection, signal }) {
       ),
     ),
     problem,
-    h(".columns.even.answers", card("Steered", applied, steered), card("Plain", null, plain)),
+    h(".columns.even.answers", card("Steered", null, steered, applied), card("Plain", null, plain)),
   );
 }

@@ -39,9 +39,9 @@ export function rulesPage(context) {
     list.load();
   };
 
-  const row = (rule) => [
+  const row = (rule, title) => [
     [
-      h("a", { href: link("rule", { id: rule.id }) }, titleOf(rule)),
+      h("a", { href: link("rule", { id: rule.id }) }, title),
       (rule.reason || rule.note) && h("small", rule.reason ?? rule.note),
     ],
     editChips(rule.edits.slice(0, 1)),
@@ -52,7 +52,7 @@ export function rulesPage(context) {
     h(
       "button.quiet.small",
       {
-        "aria-label": `${rule.paused ? "Resume" : "Pause"} ${titleOf(rule)}`,
+        "aria-label": `${rule.paused ? "Resume" : "Pause"} ${title}`,
         title: rule.paused ? "Resume" : "Pause",
         "data-key": rule.id,
         onclick: acting(() => togglePause(context, rule, list.load)),
@@ -63,9 +63,9 @@ export function rulesPage(context) {
 
   const list = region(
     () => api.get("rules", { ...view, limit: PAGE }),
-    ({ rules, total }) => {
-      if (rules.length)
-        return [table(COLUMNS, rules.map(row)), pager(view.offset, total, (offset) => change({ offset }))];
+    ({ rules, total, labels }) => {
+      const rows = rules.map((rule) => row(rule, titleOf(rule, labels[rule.concept])));
+      if (rules.length) return [table(COLUMNS, rows), pager(view.offset, total, (offset) => change({ offset }))];
       if (total) return signal.aborted || change({}); // the last page has emptied
       if (view.q || view.state) return empty("search", "No rule matches", "Try other words, or another state.");
       return empty(

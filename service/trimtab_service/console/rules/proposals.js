@@ -9,6 +9,7 @@ import { empty, failure, region } from "../parts/states.js";
 import { review } from "./review.js";
 import { rulesHeading } from "./tabs.js";
 
+const KINDS = { true: "Concept rules, and a repair for each wrong query", false: "Concept rules only" };
 const METHODS = { concepts: "Add and remove concepts", paper: "Only scale concepts, as in the paper" };
 
 export function proposalsPage(context) {
@@ -29,6 +30,7 @@ export function proposalsPage(context) {
         "Triplets of a query, a right passage and a wrong one, as CSV, TSV, JSON or Parquet. Or a qrels file.",
       ),
       field("Queries, for a qrels file", h("input", { type: "file", name: "queries" }), "BEIR's queries.jsonl."),
+      field("Propose", choice({ name: "repair" }, KINDS)),
       field("Method", choice({ name: "method" }, METHODS)),
     ];
     ask("Mine rules from judgements", fields, { verb: "Mine", submit });

@@ -3,9 +3,11 @@
 import { link } from "../address.js";
 import { fill, h } from "../dom.js";
 import { ago, count, number } from "../format.js";
+import { editChips } from "../parts/edits.js";
 import { card, PAGE, pager } from "../parts/lists.js";
 import { empty, region } from "../parts/states.js";
 import { acting, toast } from "../parts/toasts.js";
+import { titleOf } from "./tabs.js";
 import { targetList, targetsOf } from "./targets.js";
 
 const CONCEPT_RULES = "concept rules"; // they were learned together, and so are taken or left together
@@ -20,10 +22,11 @@ export function review({ api }, { result: mined, created_at }) {
 
   async function accept() {
     const taken = [...chosen];
+    const single = taken.filter((item) => item !== CONCEPT_RULES);
     // Mining again replaces concept rules, but a repair never replaces a rule that its query has got since.
     const answers = [
       chosen.has(CONCEPT_RULES) && (await api.post("rules/import", { rules: broad })),
-      await api.post("rules/import", { rules: taken.filter((item) => item !== CONCEPT_RULES) }, { replace: false }),
+      single.length && (await api.post("rules/import", { rules: single }, { replace: false })),
     ].filter(Boolean);
     const sum = (read) => answers.reduce((total, answer) => total + read(answer), 0);
     const [stored, kept, suspended] = [
@@ -94,15 +97,11 @@ export function review({ api }, { result: mined, created_at }) {
 
   function draw() {
     drawButtons();
-    const together = h(
-      "p.footnote",
-      "They reach queries that were never judged, and together fire on nearly all. Repairs were solved on top of them.",
-    );
     fill(
       list,
       h(
         "ul.proposals",
-        broad.length > 0 && entry(CONCEPT_RULES, count(broad.length, "concept rule"), together),
+        broad.length > 0 && entry(CONCEPT_RULES, count(broad.length, "concept rule"), strongest(broad, mined.labels)),
         repairs.slice(offset, offset + PAGE).map((rule) => entry(rule, rule.query, passages(rule))),
       ),
       pager(offset, repairs.length, (to) => ((offset = to), draw())),
@@ -122,11 +121,27 @@ export function review({ api }, { result: mined, created_at }) {
   );
 }
 
+/** A taste of the concept rules, which are too many to read. */
+function strongest(rules, labels) {
+  const size = ({ edits = [] }) => Math.hypot(...edits.map((edit) => edit.add ?? 0));
+  const some = rules.toSorted((a, b) => size(b) - size(a)).slice(0, 10);
+  const line = ({ concept, edits = [] }) =>
+    h(
+      "li",
+      h("a", { href: link("concepts", { id: concept }) }, titleOf({ concept }, labels[concept])),
+      editChips(edits.slice(0, 4)),
+    );
+  return [
+    h("p.footnote", "They reach new queries that resemble the judged ones. Any repairs were solved on top of them."),
+    h("details", h("summary", `The ${some.length} that move queries most`), h("ul.fired", some.map(line))),
+  ];
+}
+
 function findings({ pairs, false_retrievals, fixed, broken, held_out: held }, time) {
   const figures = {
     "Judged pairs": pairs,
     "False retrievals": false_retrievals,
-    "Repaired if all are accepted": fixed,
+    Repairable: fixed,
     "Right ones broken": broken,
   };
   const score = (value) => value.toFixed(3);

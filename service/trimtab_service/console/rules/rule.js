@@ -47,7 +47,7 @@ export function rulePage(context) {
     const bars = editBars(rule, { linked: true });
     return [
       heading(
-        titleOf({ ...rule, concept: concept && `“${concept.label}”` }),
+        titleOf(rule, concept?.label),
         h(
           "span.facts",
           badge(rule.state),

@@ -19,4 +19,6 @@ export const rulesHeading = ({ can }, current, ...actions) => [
 ];
 
 /** What to call a rule, or an intent, which needn't have a query. */
-export const titleOf = ({ query, concept }) => query ?? (concept ? `When ${concept} is active` : "Every query");
+export function titleOf({ query, concept }, label = concept) {
+  return query ?? (concept ? `Queries with “${label}”` : "Every query");
+}
