@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from trimtab.generation.exchange import Topic
 from trimtab.generation.model import LanguageModel
 from trimtab.generation.probe import Probe
 from trimtab.generation.steerer import frame_of
-from trimtab.generation.words import Word, passage_words, phrase_words
+from trimtab.generation.words import Word, forms, passage_words, phrase_words
 
 PASSAGE_TOKENS = 64
 WORD_TOKENS = 5
@@ -51,18 +52,22 @@ class Compass:
             theme, centre = self.difference(texts, topic.others, layer)
             frame, atom = frame_of(unit(theme)[None], centre), 0
         size = self._probe.theme_size(layer, frame.atoms[atom], spreads[layer])
-        return Bearing(layer, frame, atom, size, self.calibration.word_layer, *self._levers(words))
+        return Bearing(layer, frame, atom, size, self.calibration.word_layer, *self._levers(words, texts))
 
-    def _levers(self, words: Sequence[Word]) -> tuple[list[str], list[Link], Floats, float]:
-        model, layer = self._model, self.calibration.word_layer
-        links = [
-            Link(token, model.text([token]), 0 if i or word.joined else word.weight, bool(i) or word.joined)
-            for word in words
-            for i, token in enumerate(model.spell(word.text)[:WORD_TOKENS])
-        ]
+    def _levers(self, words: Sequence[Word], texts: Sequence[str]) -> tuple[list[str], list[Link], Floats, float]:
+        model, layer, links, groups = self._model, self.calibration.word_layer, [], []
+        for word, after in zip_longest(words, words[1:]):
+            tokens = model.spell(word.text)[:WORD_TOKENS]
+            for i, token in enumerate(tokens):
+                follows = bool(i) or word.joined
+                links.append(Link(token, model.text([token]), 0 if follows else word.weight, follows))
+                groups.append([token])
+            if len(tokens) == 1 and not word.joined and not (after and after.joined):
+                # A lever for all of a word's forms leaves the grammar to the model.
+                groups[-1] = [form[0] for form in map(model.spell, forms(word.text, texts)) if len(form) == 1]
         if not links:
             return [], [], np.zeros((0, model.width), np.float32), 0
-        levers = unit(self._probe.levers(layer, [link.token for link in links], self._ordinary))
+        levers = unit(self._probe.levers(layer, groups, self._ordinary))
         weights = np.array([link.weight for link in links], np.float32)
         length, lead = max(float(np.linalg.norm(weights @ levers)), 1e-9), int(weights.argmax())
         size = self._probe.push_size(layer, levers[lead], self.calibration.spreads[layer], links[lead].token)

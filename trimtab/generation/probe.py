@@ -56,12 +56,12 @@ class Probe:
         gained = self.urge(layer, size * lever, token) - plain
         return float(size * np.clip((URGE - plain) / max(gained, 1e-9), 0.3, 3))
 
-    def levers(self, layer: int, tokens: Sequence[int], against: Sequence[int]) -> Floats:
-        """For each token, the direction (d,) that raises its score the fastest over those of `against`."""
+    def levers(self, layer: int, groups: Sequence[list[int]], against: Sequence[int]) -> Floats:
+        """For each group of tokens, the direction (d,) that raises their scores the fastest over those of `against`."""
         move = torch.zeros(self._model.width, requires_grad=True)
         with torch.enable_grad():
             scores = self._logits(layer, move).mean(0)
-            leads = scores[list(tokens)] - scores[list(against)].mean()
+            leads = [scores[tokens].mean() - scores[list(against)].mean() for tokens in groups]
             return np.stack([torch.autograd.grad(lead, move, retain_graph=True)[0].numpy() for lead in leads])
 
     def _predictions(self, layer: int, move: Floats) -> Tensor:

@@ -1,5 +1,6 @@
 """One answer's steering. All of its moves are made by the concept frame."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,18 +13,19 @@ from trimtab.generation.bearing import Bearing
 from trimtab.generation.exchange import Aim
 from trimtab.generation.words import same_stem
 
-# A steady push either never brings a word on or brings on nothing else. So each word's dose starts at about one
-# push and grows until the word is written. It then starts again from below zero, which prevents a stutter.
-AFTERWARDS = -0.5
+# A steady push either never brings a word on or brings on nothing else. So each word has a dose, in pushes, which
+# grows until the word is written. It then starts again from below zero, which prevents a stutter.
 FIRST_DOSE = 1.15
 GROWTH = 0.055  # for each token
 MAX_DOSE = 2.3
+AFTERWARDS = -0.5
 FOLLOWING = 1.3  # for the next token of a word or a name that has been begun
 HOLDING = 0.8  # against a word, throughout, when `add` is negative
-# Once the concept is named the text itself carries it, and the whole theme on top would make the answer circle.
-# Steering away is eased throughout.
-EASED = 0.65
-RECOVERY = 0.01  # for each token
+OPENING = 4  # tokens over which doses come in, lest the answer open with a bare word
+# Once the concept is named the text itself carries it, and the whole steering on top would make the answer circle.
+EASING = 0.7  # what each mention leaves of the theme, and of the doses' growth and limit
+MIN_EASE = 0.3
+RECOVERY = 0.004  # for each token
 
 
 def frame_of(directions: Floats, centre: Floats) -> Frame:
@@ -39,8 +41,9 @@ class Course:
         self.bearing, self._add, self._scale = bearing, aim.add, aim.scale
         self._weights = np.array([link.weight for link in bearing.links])
         self._doses = np.full(len(bearing.links), FIRST_DOSE)
-        self._ease = 1.0 if aim.add > 0 else EASED
-        self._next: int | None = None
+        self._ease = 1.0 if aim.add > 0 else EASING
+        self._next: int | None = None  # the link that would carry on from the last token
+        self._word, self._written = "", 0
 
     def theme(self) -> Steering:
         add = self._add * self._ease * self.bearing.theme_size / STEP
@@ -51,7 +54,7 @@ class Course:
         if self._add < 0:
             shares = HOLDING * self._weights
         elif self._next is None:
-            shares = self._doses * self._weights
+            shares = self._doses * self._weights * min((self._written + 1) / OPENING, 1)
         else:
             shares = FOLLOWING * (np.arange(len(self._doses)) == self._next)
         return (shares * self._add * self.bearing.push_size / STEP).tolist()
@@ -60,9 +63,11 @@ class Course:
         if self._add <= 0:
             return
         links = self.bearing.links
-        said = [token == link.token or same_stem(text, link.text) for link in links]
-        self._doses = np.where(said, AFTERWARDS, np.minimum(self._doses + GROWTH, MAX_DOSE))
-        self._ease = EASED if self._weights @ said else min(self._ease + RECOVERY, 1)
+        self._word, self._written = re.split(r"\W", self._word[-30:] + text)[-1], self._written + 1
+        said = [token == link.token or same_stem(self._word, link.text) for link in links]
+        self._ease = max(self._ease * EASING, MIN_EASE) if self._weights @ said else min(self._ease + RECOVERY, 1)
+        grown = np.minimum(self._doses + GROWTH * self._ease, MAX_DOSE * self._ease)
+        self._doses = np.where(said, np.clip(self._doses, AFTERWARDS, 0) + AFTERWARDS, grown)
         begun = (j for j in range(1, len(links)) if links[j].follows and token == links[j - 1].token)
         self._next = next(begun, None)
 

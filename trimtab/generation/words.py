@@ -28,6 +28,13 @@ def same_stem(a: str, b: str) -> bool:
     return long.startswith(short[: max(4, len(short) - 2)])
 
 
+def forms(word: str, texts: Sequence[str]) -> list[str]:
+    """A word, then its other forms: those that the texts use most, its singular, and with a capital."""
+    used = Counter(other for text in texts for other in _WORD.findall(text) if same_stem(word, other))
+    singular = re.sub(r"(?<=..[^isu])s$", "", word) if word.islower() else word
+    return list(dict.fromkeys([word, *(other for other, _ in used.most_common(2)), singular, word.capitalize()]))
+
+
 def phrase_words(phrase: str, texts: Sequence[str], rarity: Callable[[str], float]) -> list[Word]:
     """A phrase's rare words, in its order, weighted by how often `texts` about it have need of them."""
     found = list(_WORD.finditer(phrase))
