@@ -1,5 +1,7 @@
 """The command line. Commands import the library only when they run, which keeps `--help` quick."""
 
+import atexit
+import gc
 import logging
 import sys
 
@@ -49,6 +51,9 @@ app.add_typer(evaluate.app, name="eval")
 
 
 def main() -> None:
+    # The default has the collector walk every module and rule many times while they load, and again at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     logging.basicConfig(handlers=[Notices()], format="%(message)s")
     for package in ("trimtab", "trimtab_indexer", "trimtab_evaluation", "trimtab_service"):
         logging.getLogger(package).setLevel(logging.INFO)
