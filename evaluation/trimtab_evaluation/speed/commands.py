@@ -51,6 +51,8 @@ ELSEWHERE = {
     "serve": "the routes' `start`",
     "bench": "this command",
     **dict.fromkeys(("eval mteb", "eval triplets", "eval corrections", "eval scope", "eval mining"), _ON_A_PUBLIC_SET),
+    **dict.fromkeys(("chat ask", "eval steering", "eval steering-speed"), "`trimtab eval steering-speed`"),
+    **dict.fromkeys(("chat learn", "chat concepts", "chat show"), "none: it doesn't grow with a collection"),
 }
 
 

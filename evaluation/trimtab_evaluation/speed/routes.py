@@ -17,7 +17,13 @@ from trimtab_evaluation.speed.stand import our_server, running
 
 FEW, HALF = {"group": 7}, {"group": {"$lt": 50}}
 
-ELSEWHERE: dict[str, str] = {}
+ELSEWHERE = {
+    "POST /v1/chat/completions": "`trimtab eval steering-speed`",
+    **dict.fromkeys(
+        ("GET /v1/models", "GET /v1/models/{id}", "GET /v1/chat/concepts", "GET /v1/chat/concepts/{id}"),
+        "none: it doesn't grow with a collection",
+    ),
+}
 
 
 class _Tour:

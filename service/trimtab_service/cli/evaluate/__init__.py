@@ -2,7 +2,7 @@
 
 import typer
 
-from trimtab_service.cli.evaluate import concepts, corrections, mining, mteb, rules, triplets
+from trimtab_service.cli.evaluate import concepts, corrections, mining, mteb, rules, steering, triplets
 
 app = typer.Typer(help="Measure what steering does, on public benchmarks or your own data.", no_args_is_help=True)
 for command in (
@@ -13,5 +13,7 @@ for command in (
     rules.rules,
     concepts.concepts,
     mining.mining,
+    steering.steering,
+    steering.steering_speed,
 ):
     app.command()(command)

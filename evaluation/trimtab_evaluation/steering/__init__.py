@@ -1,0 +1,1 @@
+"""Language-model steering in the manner of AxBench, and what it costs in speed."""
