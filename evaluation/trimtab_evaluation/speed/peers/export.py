@@ -44,8 +44,6 @@ def export(identity: Identity, folder: Path) -> None:
         graph.graph.outputs.pop(unwanted)
         RemoveUnusedNodesPass()(graph)
         ir.save(graph, folder / name)
-    model.tokenizer.save_pretrained(folder)
-    model[0].config.save_pretrained(folder)
 
 
 def _spread_rotations(graph: ir.Graph) -> None:

@@ -45,6 +45,8 @@ def exported(identity: Identity, settings: Settings) -> Path:
     def export(folder: Path) -> None:
         log.info("Exporting %s to ONNX for the peers. This happens once.", identity.model)
         folder.mkdir()
+        for described in weights(identity).glob("*.json"):  # as published, since Infinity's transformers is older
+            shutil.copyfile(described, folder / described.name)
         with Worker(settings.threads) as worker:
             try:
                 worker.call(f"{__package__}.export:export", identity, folder)
