@@ -49,6 +49,7 @@ LINES = (
 _ON_A_PUBLIC_SET = "a benchmark of its own, whose time goes to embedding a public set, as in `index`"
 ELSEWHERE = {
     "serve": "the routes' `start`",
+    "node": "it joins a Ray cluster, and runs until it is stopped",
     "bench": "this command",
     **dict.fromkeys(("eval mteb", "eval triplets", "eval corrections", "eval scope", "eval mining"), _ON_A_PUBLIC_SET),
     **dict.fromkeys(("chat ask", "eval steering", "eval steering-speed"), "`trimtab eval steering-speed`"),

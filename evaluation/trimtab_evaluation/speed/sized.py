@@ -6,18 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
-from trimtab import Collection, Document, Settings
-from trimtab.arrays import Floats, unit
-from trimtab.documents import Passage
-from trimtab.progress import Progress
-from trimtab.store import documents as stored
+from trimtab import Settings
+from trimtab_evaluation.speed.filling import fill
 from trimtab_evaluation.speed.material import COLLECTION, Material, correct
 from trimtab_evaluation.speed.overhead import add_copies
 from trimtab_evaluation.speed.stand import Rows
 
-MIX = 0.5
 PASSAGES_TO_A_RULE = 100
 SOLVED = 100  # of the rules; the rest copy their edits
 
@@ -69,27 +63,10 @@ def _prepare(material: Material, size: int, kept: Path | None) -> Sized:
         shutil.copytree(kept / str(size), settings.data)  # since the timings change it
     with material.open(settings) as trimtab:
         collection = trimtab.create(COLLECTION)
-        _fill(collection, material.passages, material.vectors, size, material.subject.progress)
-        collection.view.catch_up()
+        fill(collection, material.passages, material.vectors, size, material.subject.progress)
         material.give_concepts(collection)
         for query in queries[: min(SOLVED, rules)]:
             correct(collection, query)
         add_copies(collection, queries[SOLVED:rules])
         rule, concept = collection.rules.find(limit=1)[0][0], collection.concepts.find("", 0, 1)[0][0]
         return Sized(material, settings, rule.id, concept.id, queries[rules:])
-
-
-def _fill(collection: Collection, documents: list[Document], vectors: Floats, size: int, progress: Progress) -> None:
-    """Straight into the store, since `add` would notice that the made-up vectors aren't the texts' own."""
-    rng, view = np.random.default_rng(0), collection.view
-    for start in range(0, size, 5000):
-        numbers = np.arange(start, min(start + 5000, size))
-        plus, minus = vectors[rng.integers(len(vectors), size=(2, len(numbers)))]
-        made = unit(vectors[numbers % len(vectors)] + MIX * (plus - minus) * (numbers >= len(vectors))[:, None])
-        batch = []
-        for n, vector in zip(numbers.tolist(), made, strict=True):
-            document = documents[n % len(documents)].model_copy(update={"id": str(n), "metadata": {"group": n % 100}})
-            batch.append((document, [Passage(0, len(document.text), vector)]))
-        with view.store.write(view.collection) as tx:
-            stored.put(tx, batch)
-        progress(f"Storing {size:,} passages", start + len(numbers), size)

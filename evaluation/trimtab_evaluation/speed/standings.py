@@ -12,7 +12,7 @@ FAITHFUL = 0.99  # a side whose mean cosine is less runs another model, in effec
 
 FIELDS: dict[str, Callable[[str], bool]] = {
     "best peer": lambda name: True,
-    "best but the ONNX stack": lambda name: name != "onnx",
+    "Best but the ONNX stack": lambda name: name != "onnx",
     "best on its default engine": lambda name: name in ("plain", "txtai", "infinity"),
     "ONNX stack": lambda name: name == "onnx",
 }
