@@ -16,7 +16,7 @@ from trimtab_service.cli.options import AsJson, Data, Model
 from trimtab_service.cli.output import print_json
 
 COMMAND = (sys.executable, "-m", "trimtab_service")
-SIZES = (1000, 100_000)
+SMALL, LARGE, MILLION = 1000, 100_000, 1_000_000
 
 
 class Part(StrEnum):
@@ -28,6 +28,8 @@ class Part(StrEnum):
     rules = "rules"
     routes = "routes"
     commands = "commands"
+    million = "million"
+    memory = "memory"
 
 
 BESIDE_PEERS = (Part.search, Part.clients, Part.ingest, Part.start)
@@ -42,12 +44,14 @@ def bench(
         list[str] | None, typer.Option(help="Such as plain, onnx, txtai or infinity-bf16.", show_default="all")
     ] = None,
     model: Model = None,
-    texts: Annotated[int, typer.Option(min=16, help="How many passages and queries to time.")] = 200,
+    texts: Annotated[int, typer.Option(min=16, max=500, help="How many passages and queries to time.")] = 200,
     rules: Annotated[int, typer.Option(min=1, help="How many rules a search is matched against.")] = 10_000,
     size: Annotated[
-        list[int] | None, typer.Option(min=100, help="Passages, for routes and commands.", show_default="1000, 100000")
+        list[int] | None, typer.Option(min=100, help="Passages, for the last four parts.", show_default=False)
     ] = None,
-    keep: Annotated[Path | None, typer.Option(file_okay=False, help="Where large collections are kept.")] = None,
+    keep: Annotated[
+        Path | None, typer.Option(file_okay=False, help="Keep the collections of million and memory here, for reuse.")
+    ] = None,
     as_json: AsJson = False,
     data: Data = None,
 ) -> None:
@@ -58,7 +62,9 @@ def bench(
     from trimtab_evaluation.speed.commands import time_commands
     from trimtab_evaluation.speed.comparison import compare
     from trimtab_evaluation.speed.fidelity import check_encoder
+    from trimtab_evaluation.speed.footprint import measure_memory
     from trimtab_evaluation.speed.material import Material
+    from trimtab_evaluation.speed.million import time_million
     from trimtab_evaluation.speed.overhead import time_rules
     from trimtab_evaluation.speed.peers.setups import PEERS
     from trimtab_evaluation.speed.routes import time_routes
@@ -82,10 +88,16 @@ def bench(
         if Part.rules in parts:
             tables |= time_rules(material, rules, texts)
         if Part.routes in parts:
-            timed = partial(time_routes, repeats=max(1, texts // 16), many=texts // 2)
-            tables["routes"] = by_size(material, size or SIZES, keep, timed)
+            timed = partial(time_routes, repeats=texts // 16, many=texts // 2)
+            tables["routes"] = by_size(material, size or (SMALL, LARGE), keep, timed)
         if Part.commands in parts:
-            tables["commands"] = by_size(material, size or SIZES, keep, partial(time_commands, many=texts // 2))
+            tables["commands"] = by_size(
+                material, size or (SMALL, LARGE), keep, partial(time_commands, many=texts // 2)
+            )
+        if Part.million in parts:
+            tables |= time_million(material, size or (LARGE, MILLION), keep, texts)
+        if Part.memory in parts:
+            tables["memory"] = measure_memory(material, max(size or [MILLION]), keep, texts // 4)
     if as_json:
         print_json(tables)
     for title, rows in () if as_json else tables.items():
