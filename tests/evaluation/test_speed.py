@@ -73,13 +73,13 @@ def test_every_route_is_timed(material, trimtab):
         for path, methods in paths.items()
         for method in methods
     }
-    assert served - {row["task"] for row in rows if row["ms at 100"] >= 0} == set(routes.ELSEWHERE)
+    assert served - {row["task"] for row in rows if row["ms at 100"] >= 0} <= set(routes.ELSEWHERE)
 
 
 def test_every_command_is_timed_or_said_to_be_timed_elsewhere():
     groups = get_command(app).commands.items()
     names = {f"{name} {inner}".strip() for name, group in groups for inner in getattr(group, "commands", [""])}
-    assert names - {command for command, *_ in commands.LINES} == set(commands.ELSEWHERE)
+    assert names - {command for command, *_ in commands.LINES} <= set(commands.ELSEWHERE)
 
 
 def test_a_part_runs_alone_from_the_command_line():

@@ -164,6 +164,7 @@ def _the_rest(tour: _Tour, many: int) -> None:
     tour.each("PATCH C/concepts/{id}", concept, {"label": "renamed"})
     for route in ("/v1/collections", "C", "/v1/key", "/healthz", "/readyz", "/metrics", "/openapi.json", "/console/"):
         tour.get(route)
+    tour.each("GET /v1/models/{id}", [tour.get("/v1/models")["data"][0]["id"]] * len(tour.repeats))
     tour.time("PUT C", "", [request("PUT", f"/v1/collections/new-{n}") for n in tour.repeats])
     tour.call("POST C/concepts/learn", "until the job is queued", [None])  # `trimtab concepts learn` times the job
     tour.call("DELETE C", "", [None])
