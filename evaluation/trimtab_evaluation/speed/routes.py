@@ -20,7 +20,7 @@ FEW, HALF = {"group": 7}, {"group": {"$lt": 50}}
 ELSEWHERE = {
     "POST /v1/chat/completions": "`trimtab eval steering-speed`",
     **dict.fromkeys(
-        ("GET /v1/models", "GET /v1/models/{id}", "GET /v1/chat/concepts", "GET /v1/chat/concepts/{id}"),
+        ("GET /v1/chat/concepts", "GET /v1/chat/concepts/{id}"),
         "none: it doesn't grow with a collection",
     ),
 }
