@@ -126,7 +126,7 @@ def _faults(view: View, book: Rulebook, rule: Rule) -> Iterator[str]:
         _, problem = pose(view, book, Rule(rule.record, {**rule.vectors, "triggers": vectors}))
         if len(problem.liked) < len(intent.prefer):
             yield "a preferred passage is no longer in the collection"
-        if not problem.met(book.steering([rule])):
+        if not problem.met(book.steering(problem.x, [rule])):
             yield "the preferred and avoided passages are not where it asks for them"
 
 

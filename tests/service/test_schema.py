@@ -52,7 +52,8 @@ parameters = {{ "path.collection" = "sample", "path.id" = {{ dictionary = "{0}",
 
 @pytest.fixture
 def server(data):
-    with Server(data, HF_HUB_OFFLINE="1") as server:  # no made-up model name may reach the hub
+    """No made-up model name may reach the hub, and no time goes on writing answers."""
+    with Server(data, HF_HUB_OFFLINE="1", TRIMTAB_CHAT_MODEL="/no/such/model") as server:
         yield server
 
 

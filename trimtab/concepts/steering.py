@@ -32,6 +32,14 @@ class Steering:
     def __add__(self, other: "Steering") -> "Steering":
         return Steering.total([self, other])
 
+    def __mul__(self, times: float) -> "Steering":
+        """What adding it that many times would come to."""
+        if times == 1:
+            return self
+        scale = {j: factor**times for j, factor in self.scale.items()}
+        add = {j: amount * times for j, amount in self.add.items()}
+        return Steering(scale, add, None if self.shift is None else self.shift * times)
+
     def __bool__(self) -> bool:
         """Whether it could move any vector."""
         return (

@@ -64,12 +64,14 @@ class Rulebook:
         current = (near for near in found if self.rules.get(near.rule.id) is near.rule)
         return sorted(current, key=lambda near: (-near.similarity, near.rule.id))
 
-    def steering(self, rules: Iterable[Rule]) -> Steering:
-        return Steering.total(self.catalogue.steering(r.solution.edits, r.vectors.get("shift")) for r in rules)
+    def steering(self, x: Floats, rules: Iterable[Rule]) -> Steering:
+        return Steering.total(
+            self.catalogue.steering(rule.solution.edits, rule.vectors.get("shift")) * rule.share(x) for rule in rules
+        )
 
     def steered(self, x: Floats, rules: Iterable[Rule], own: Steering | None = None) -> Floats:
         """A query's unit vector under rules and the request's own steering; `x` itself if there is neither."""
-        steering = self.steering(rules) + (own or Steering())
+        steering = self.steering(x, rules) + (own or Steering())
         return unit(self.catalogue.frame.steer(x, steering)) if steering else x
 
     def select(self, query: str, x: Floats, filter: Filter) -> Selection:
@@ -125,8 +127,8 @@ class Rulebook:
             reworded = nearness > similarity and not objection(exception, search, nearness, self.known)
             if reworded or exception.canonical == search.canonical:
                 return f"it never fires for '{exception.text}'"
-        if (domain := rule.intent.domain) and (score := float(rule.vectors["domain"] @ x)) < domain.least:
-            return f"the search is outside its domain: it scores {score:.2f}, and {domain.least:.2f} is needed"
+        if not rule.share(x):
+            return "the search is outside its domain"
         if trigger is None or similarity == EXACT:
             return None
         if rule.intent.scope == "exact":

@@ -44,7 +44,7 @@ def refit(view: View, book: Rulebook, rule: Rule) -> Rule:
         return rule
     if not rule.solution.suspended:
         followed, problem = pose(view, book, rule)
-        steering = book.steering([rule])
+        steering = book.steering(problem.x, [rule])
         if followed.intent == rule.intent and problem.met(steering):
             return _watching(rule, problem, steering)
     return fit(view, book, rule)
@@ -87,7 +87,7 @@ def pose(view: View, book: Rulebook, rule: Rule) -> tuple[Rule, Problem]:
         x=x,
         words=max(1, len(rule.triggers[0].terms)),
         background=rule.record.background,
-        context=book.steering(other for other in selection.steering if other.id != rule.id),
+        context=book.steering(x, (other for other in selection.steering if other.id != rule.id)),
         liked=stack([a.vector for a in preferred]),
         disliked=stack([a.vector for a in avoided]),
         above=stack([a.vector for a in preferred if a.target.id not in placed]),

@@ -43,10 +43,16 @@ class Target(Input):
 
 
 class Domain(Input):
-    """The queries whose unit vector scores `least` or more along `direction`."""
+    """The queries whose unit vector scores over `least` along `direction`. A move grows to its whole at `full`."""
 
     direction: list[Component]
-    least: float = Field(ge=-4, le=4)
+    least: Component
+    full: Component
+
+    def share(self, score: float) -> float:
+        return (
+            0 if score <= self.least else 1 if score >= self.full else (score - self.least) / (self.full - self.least)
+        )
 
 
 class Intent(Input):
@@ -107,6 +113,8 @@ class Intent(Input):
             return "Say what the rule should do: give 'prefer', 'avoid', 'pin', 'hide' or 'edits'."
         if solved and self.direct:
             return "Give either 'edits', or 'prefer' and 'avoid' to solve them from, but not both."
+        if solved and self.domain:
+            return "'domain' weakens a move, so it can't go with 'prefer' and 'avoid', which must be met."
         if self.concept and self.scope != "concept":
             return "'concept' says when a rule of scope 'concept' fires. Set that scope, or leave it out."
         if not self.query and (solved or not (self.scope == "global" or self.concept)):

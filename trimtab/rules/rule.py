@@ -104,6 +104,10 @@ class Rule:
         """A cosine between queries on a scale where unrelated ones score 0, whatever the model."""
         return (cosine - self.record.background) / (1 - self.record.background)
 
+    def share(self, x: Floats) -> float:
+        """How much of its move a query gets."""
+        return self.intent.domain.share(float(self.vectors["domain"] @ x)) if self.intent.domain else 1
+
     def with_solution(self, solution: Solution, **vectors: Floats) -> "Rule":
         return Rule(self.record.model_copy(update={"solution": solution}), {**self.vectors, **vectors})
 

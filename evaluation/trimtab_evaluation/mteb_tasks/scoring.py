@@ -133,7 +133,7 @@ class _Exam:
         selections = {}
         for i, x in zip(rows, as_queries, strict=True):
             selection = selections[self._texts[i]] = book.select(self._texts[i][1], x, parse_filter(None))
-            vectors[i] = book.steered(vectors[i], selection.steering)
+            vectors[i] = book.steered(vectors[i], [], book.steering(x, selection.steering))
         return selections
 
     def _published_length(self) -> float:

@@ -5,7 +5,9 @@ import numpy as np
 from trimtab.arrays import Floats, unit
 from trimtab.rules.intent import Domain
 
-KEPT = 0.98  # the share of new queries like the judged ones that fall inside
+# Of new queries like the judged ones, the shares that get no move and less than the whole. Strangers that pass lie
+# near the edge, where the move is slight.
+OUTSIDE, FADED = 0.02, 0.4
 RIDGE = 10
 FOLDS = 5
 
@@ -15,7 +17,8 @@ def domain_of(queries: Floats) -> Domain:
     fold = np.arange(len(queries)) % FOLDS
     scores = np.concatenate([queries[fold == n] @ _direction(queries[fold != n]) for n in range(FOLDS)])
     direction = _direction(queries).astype(float).round(5).tolist()
-    return Domain(direction=direction, least=round(float(np.quantile(scores, 1 - KEPT)), 5))
+    least, full = np.quantile(scores.astype(float), [OUTSIDE, FADED]).round(5).tolist()
+    return Domain(direction=direction, least=least, full=full)
 
 
 def _direction(queries: Floats) -> Floats:

@@ -106,3 +106,9 @@ def test_an_sae_survives_storage(scene):
     frame, x, _ = scene
     stored = Sae.from_bytes(frame.sae.to_bytes())
     assert stored.decode(stored.encode(x)).tolist() == frame.sae.decode(frame.sae.encode(x)).tolist()
+
+
+def test_a_steering_times_two_is_that_steering_added_twice():
+    once = Steering({0: 3.0}, {1: 0.5}, np.ones(4, np.float32))
+    doubled, added = once * 2, once + once
+    assert (doubled.scale, doubled.add, doubled.shift.tolist()) == (added.scale, added.add, added.shift.tolist())
