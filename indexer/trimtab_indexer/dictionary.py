@@ -13,7 +13,7 @@ from trimtab.encoder import Encoder
 from trimtab.progress import Progress, silent
 from trimtab.worker import Worker
 
-MAX_PASSAGES = 100_000  # larger collections are sampled
+MAX_PASSAGES = 32_768  # larger collections are sampled
 MAX_CONCEPTS = 4096
 MAX_PHRASES = 1500
 TWINS = 0.9  # atoms this alike are one concept
