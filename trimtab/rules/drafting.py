@@ -26,7 +26,8 @@ def draft(view: View, catalogue: Catalogue, intent: Intent, old: Rule | None = N
     if reason := intent.contradiction():
         raise Unsatisfiable(reason)
     filter, encoder = parse_filter(intent.filter), view.encoder
-    for name, vector in (("shift", intent.shift or None), ("domain", intent.domain and intent.domain.direction)):
+    direction = intent.domain.direction if intent.domain else None
+    for name, vector in (("shift", intent.shift or None), ("domain", direction)):
         if vector is not None and len(vector) != encoder.dimensions:
             raise InvalidInput(f"'{name}' must have the model's {encoder.dimensions} dimensions.", name)
     vectors = {
