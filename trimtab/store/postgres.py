@@ -30,8 +30,11 @@ _SESSION = f"""
     SET default_transaction_isolation = 'read committed';
     -- An acknowledged write is on disk, whatever the server's default.
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
-    -- Every statement has its index. A plan made while a table was small would go on scanning it as it grows.
+    -- A plan kept from when a table was small can take minutes once it has grown.
+    SET plan_cache_mode = force_custom_plan;
+    -- Every statement has its index, which also gives its rows in order, however few the planner expects.
     SET enable_seqscan = off;
+    SET enable_bitmapscan = off;
     SET jit = off;
 """
 
