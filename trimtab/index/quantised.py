@@ -36,6 +36,7 @@ class Quantised:
         self._codes, self._scales = Growing(saved["codes"]), Growing(saved["scales"])
         self._width, self.built_for = len(self._rotation), int(saved["built_for"])
         self._signs = Signs(saved["signs"], self._width)
+        self._far = self._high_scale()
         self._gpu = gpu.open_scanner(self._width)
         for start in range(0, len(self._scales.rows), _CHUNK) if self._gpu else ():
             self._mirror(slice(start, start + _CHUNK))
@@ -77,6 +78,7 @@ class Quantised:
         overlap = np.einsum("nd,nd->n", rotated, coder.sa_decode(codes)) / self._width
         self._codes.extend(codes)
         self._scales.extend(spread / np.maximum(overlap, 0.1))
+        self._far = self._high_scale()
         self._signs.add(rotated)
         self._mirror(slice(len(self._codes.rows) - len(codes), None))
 
@@ -103,12 +105,9 @@ class Quantised:
         while count > 2 * depth + size / _SCAN_GAIN * (3 if again else 1):
             found, cosines = self._signs.scan(rotated, depth, among, inside=again)
             for end in (len(found) // 4, len(found)) if len(found) > 8 * k and not again else (len(found),):
-                shortlist = with_certain(found[:end])
-                distances = self._scales.rows[shortlist.rows] * math.sqrt(self._width)
-                if end and len(distances := distances[distances > 0]):
-                    # A row scores `base` plus its cosine times its distance from the centre, which varies a little.
-                    cosine = float(cosines[end - 1]) + SCAN_SIGMAS * self._signs.error
-                    yield shortlist._replace(rest=base + cosine * distances.mean() + abs(cosine) * distances.std())
+                if end:
+                    rest = base + self._most(found[:end], float(cosines[end - 1]))
+                    yield with_certain(found[:end])._replace(rest=rest)
             depth, again = 4 * depth, True
         yield self._narrow(rotated, base, among.rows if among else np.arange(size), SURE_SIGMAS)
 
@@ -120,6 +119,19 @@ class Quantised:
         vectors = self._decoded(rows) @ self._rotation + self._centre
         vectors[np.isin(ids, found)] = stored.reshape(len(found), len(self._centre))
         return vectors
+
+    def _most(self, found: Ints, last: float) -> float:
+        """The most that a row can score over the centre, if a scan put it after those found and the cosine `last`.
+
+        That is its cosine times its distance from the centre. Those found may all be of a cluster that is nearer
+        to it than most rows, or of a small one that is further.
+        """
+        scale = max(self._far, float(self._scales.rows[found].mean()))
+        return max(last + SCAN_SIGMAS * self._signs.error, 0) * scale * math.sqrt(self._width)
+
+    def _high_scale(self) -> float:
+        scales = self._scales.rows
+        return float(np.quantile(scales[:: len(scales) // _CHUNK + 1], 0.98)) if len(scales) else 0
 
     def _narrow(self, rotated: Floats, base: float, rows: Ints, sigmas: float = CODE_SIGMAS) -> Shortlist:
         scores, coder = np.empty(len(rows), np.float32), self._coder()

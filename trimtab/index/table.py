@@ -3,7 +3,6 @@
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from trimtab.index.growing import Growing
 Arrays = Mapping[str, NDArray[Any]]
 Mask = NDArray[np.bool_]
 
+_KEPT_ROWS = 32_768  # a longer list for each cached filter would take too much memory
 _UNSORTED = 32_768  # how many new documents a look-up scans before they are sorted in
 
 
@@ -38,10 +38,13 @@ class Subset:
     size: int
     count: int
     bits: NDArray[np.uint8]
+    _rows: Ints | None = None
 
-    @cached_property
+    @property
     def rows(self) -> Ints:
-        return np.flatnonzero(unpack(self.bits, self.size))
+        rows = np.flatnonzero(unpack(self.bits, self.size)) if self._rows is None else self._rows
+        self._rows = rows if len(rows) <= _KEPT_ROWS else None
+        return rows
 
 
 @dataclass

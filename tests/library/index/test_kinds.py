@@ -32,6 +32,11 @@ def drifting(rng, n):
     return np.vstack([narrow(rng, 500), scattered(rng, n - 500)])
 
 
+def lopsided(rng, n):
+    """Most are in one cluster near the centre, which gives them high cosines and low scores."""
+    return rng.permutation(np.vstack([scattered(rng, n // 5), narrow(rng, n - n // 5)]))
+
+
 def spiky(rng, n):
     return unit(rng.normal(size=(n, DIMENSIONS)) * 0.85 ** np.arange(DIMENSIONS))
 
@@ -48,7 +53,7 @@ def recall(index, vectors, queries, k, passing=None):
 
 
 @kinds
-@pytest.mark.parametrize("data", [scattered, clustered, narrow, drifting, spiky])
+@pytest.mark.parametrize("data", [scattered, clustered, narrow, drifting, lopsided, spiky])
 def test_recall_holds_whatever_the_data_and_the_query(kind, data):
     rng = np.random.default_rng(0)
     vectors = data(rng, SIZE)
