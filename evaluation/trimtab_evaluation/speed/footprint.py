@@ -61,8 +61,11 @@ def _peaks() -> Iterator[list[int]]:
         while not done.wait(0.02):
             with suppress(psutil.Error):
                 for server in set(psutil.Process().children()) - set(earlier):
-                    own, *others = (process.memory_info().rss for process in (server, *server.children(True)))
-                    peaks[:] = max(peaks[0], own), max(peaks[1], own + sum(others))
+                    family = [server, *server.children(recursive=True)]
+                    for _ in range(25):  # finding them costs far more than measuring them
+                        own, *others = (process.memory_info().rss for process in family)
+                        peaks[:] = max(peaks[0], own), max(peaks[1], own + sum(others))
+                        time.sleep(0.02)
 
     threading.Thread(target=watch, daemon=True).start()
     try:
