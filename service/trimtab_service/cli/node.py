@@ -1,6 +1,7 @@
 """`trimtab node`."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -58,11 +59,11 @@ def _deploy(config: Path, head: subprocess.Popen[bytes]) -> None:
         if done.returncode == 0:
             notices.print(f"Deployed {config}. 'serve status' shows the replicas.")
             return
-        if "ConnectionError" not in done.stderr:
+        cause = re.split(r"^(?=[\w.]+Error: )", done.stderr, flags=re.MULTILINE)[-1].strip()  # less the traceback
+        if cause.startswith(("pydantic", "yaml")):  # the file is at fault
             break
     head.terminate()
-    cause = done.stderr.rpartition("\n    ")[2].partition("\n")[2].strip()  # what follows the traceback
-    raise InvalidInput(f"Ray Serve didn't take '{config}': {cause or done.stderr}")
+    raise InvalidInput(f"Ray Serve didn't take '{config}': {cause}")
 
 
 def _program(name: str, *args: str) -> list[str]:
