@@ -1,6 +1,5 @@
 """What is measured once for a model, before anything can steer it. Imports torch: for a worker."""
 
-import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields
@@ -37,8 +36,6 @@ REQUESTS = (
 )
 _TRIED = 3  # of the topics, on each layer
 
-log = logging.getLogger(__name__)
-
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
@@ -62,7 +59,6 @@ def calibrated(model: LanguageModel, cache: Path) -> Calibration:
     file = cache / "chat" / RECIPE / f"{model.fingerprint}.safetensors"
     with suppress(OSError, safetensors.SafetensorError):
         return Calibration.from_bytes(file.read_bytes())
-    log.info("Calibrating %s. This happens once.", model.name)
     calibration = calibrate(model)
     file.parent.mkdir(parents=True, exist_ok=True)
     (draft := file.with_suffix(f".{token_hex(4)}")).write_bytes(calibration.to_bytes())

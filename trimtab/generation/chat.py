@@ -1,7 +1,7 @@
 """The language model as its callers see it. It runs in a worker, so nothing here imports torch."""
 
+import threading
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from typing import Literal, Self
@@ -68,7 +68,8 @@ class Chat:
     def __init__(self, trimtab: Trimtab, settings: ChatSettings | None = None) -> None:
         self.settings, self._shared = settings or ChatSettings.from_environment(), trimtab.settings
         self.features = Features(trimtab, self.settings.model)
-        self._worker = Worker(self._shared.threads)
+        self._worker: Worker | None = None
+        self._lock = threading.Lock()
 
     def aims(
         self, steer: Sequence[Edit | Phrase], collection: Collection | None = None, confined: Filter = NO_FILTER
@@ -84,15 +85,17 @@ class Chat:
     def submit(self, order: Order) -> Reply:
         ours, theirs = Pipe()
         call = "trimtab.generation.engine:submit", self.settings, self._shared.device, self._shared.cache, order, theirs
-        with theirs:
-            with suppress(ModelUnavailable):  # if the process had died, this is what starts another
+        with self._lock, theirs:
+            self._worker = self._worker or Worker(self._shared.threads)
+            try:
                 self._worker.call(*call)
-                return Reply(ours)
-            self._worker.call(*call)
-            return Reply(ours)
+            except ModelUnavailable:  # the process had died, and that call has started another
+                self._worker.call(*call)
+        return Reply(ours)
 
     def close(self) -> None:
-        self._worker.close(interrupted=True)
+        if self._worker:
+            self._worker.close(interrupted=True)
 
     def __enter__(self) -> Self:
         return self

@@ -13,6 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from multiprocessing.connection import Connection
+from pathlib import Path
 from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
@@ -21,16 +22,14 @@ from trimtab.generation.exchange import Event, Order
 from trimtab.generation.settings import ChatSettings
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from trimtab.generation.author import Author
 
 log = logging.getLogger(__name__)
 
 
-def submit(settings: ChatSettings, device: str, folder: "Path", order: Order, line: Connection) -> None:
+def submit(settings: ChatSettings, device: str, cache_folder: Path, order: Order, line: Connection) -> None:
     """Returns at once, even while the model loads."""
-    _engine(settings, device, folder).orders.put((order, line))
+    _engine(settings, device, cache_folder).orders.put((order, line))
 
 
 @dataclass(eq=False)
@@ -42,8 +41,8 @@ class _Task:
 class _Engine:
     """One thread does all of the computing: torch would give each further one its own pool, to fight over cores."""
 
-    def __init__(self, settings: ChatSettings, device: str, folder: "Path") -> None:
-        self._settings, self._device, self._folder = settings, device, folder
+    def __init__(self, settings: ChatSettings, device: str, cache_folder: Path) -> None:
+        self._settings, self._device, self._cache_folder = settings, device, cache_folder
         self._author: Author | None = None
         self._tasks: deque[_Task] = deque()
         self.orders: SimpleQueue[tuple[Order, Connection]] = SimpleQueue()
@@ -68,7 +67,7 @@ class _Engine:
             if self._author is None:
                 from trimtab.generation.author import Author
 
-                self._author = Author(self._settings, self._device, self._folder)
+                self._author = Author(self._settings, self._device, self._cache_folder)
             self._tasks.append(_Task(line, self._author.accept(order)))
         except Exception as error:
             _report(line, error)

@@ -39,6 +39,7 @@ class LanguageModel:
         self.defaults = self.net.generation_config
         ends = self.defaults.eos_token_id
         self.ends: set[int] = set(ends) if isinstance(ends, list) else {ends} - {None}
+        self._anchor = self.tokens("a")
         self._takes = set(inspect.signature(self.net.forward).parameters)
         self.fingerprint = f"{_revision(self.net)}-{str(self.net.dtype).removeprefix('torch.')}"
 
@@ -70,6 +71,10 @@ class LanguageModel:
 
     def text(self, tokens: Sequence[int]) -> str:
         return self.tokenizer.decode(tokens, skip_special_tokens=True)
+
+    def piece(self, token: int) -> str:
+        """A token's text inside a sentence. Decoded alone, some tokenizers would drop its space."""
+        return self.text([*self._anchor, token]).removeprefix("a")
 
     def padded(self, rows: Sequence[Sequence[int]], side: str = "right") -> tuple[Tensor, Tensor]:
         """Token ids (rows, positions), and a mask of those that aren't padding."""

@@ -25,7 +25,7 @@ def same_stem(a: str, b: str) -> bool:
     short, long = sorted((a.strip().casefold(), b.strip().casefold()), key=len)
     if len(short) < 4:
         return bool(short) and long in (short, f"{short}s")
-    return long.startswith(short[: max(4, len(short) - 2)])
+    return long.startswith(short[: max(5, len(short) - 2)])
 
 
 def forms(word: str, texts: Sequence[str]) -> list[str]:

@@ -54,7 +54,7 @@ class Writing:
             latest = [sampler.choose(scores) for sampler, scores in zip(samplers, read(latest, taps), strict=True)]
             for draft, token in zip(drafts, latest, strict=True):
                 if draft.steerer:
-                    draft.steerer.hear(token, model.text([token]))
+                    draft.steerer.hear(token, model.piece(token))
             yield ["" if a.reason else a.take(token) for a, token in zip(self.answers, latest, strict=True)]
 
     def _steer(self, layer: int, states: Tensor) -> Tensor:

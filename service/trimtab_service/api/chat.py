@@ -44,8 +44,8 @@ async def _take_place(request: Request) -> AsyncIterator[ExitStack]:
     try:
         places.acquire_nowait()
     except WouldBlock:
-        busy = "The language model's queue is full. Try again shortly, or raise TRIMTAB_CHAT_MAX_QUEUE"
-        raise HTTPException(429, f"{busy}.", {"Retry-After": "1"}) from None
+        busy = "The language model's queue is full. Try again shortly, or raise TRIMTAB_CHAT_MAX_QUEUE."
+        raise HTTPException(429, busy, {"Retry-After": "1"}) from None
     with ExitStack() as stack:
         stack.callback(places.release)
         yield stack
