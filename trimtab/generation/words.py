@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
 MAX_WORDS = 3
 _WORD = re.compile(r"[^\W\d_]{2,30}|\d{1,4}")
 # These point at a concept, as in "references to cats", and don't name it.
@@ -39,10 +41,7 @@ def phrase_words(phrase: str, texts: Sequence[str], rarity: Callable[[str], floa
     """A phrase's rare words, in its order, weighted by how often `texts` about it have need of them."""
     found = list(_WORD.finditer(phrase))
     used = [_WORD.findall(text) for text in texts]
-    spellings = Counter(word for text in texts for word in re.findall(r"(?<=\w )\w+", text))  # inside a sentence
-
-    def spelled(word: str) -> str:
-        return max((word, word.lower(), word.capitalize(), word.upper()), key=spellings.__getitem__)
+    spelled = _speller(texts)
 
     def share(word: str) -> float:
         return sum(any(same_stem(word, other) for other in words) for words in used) / max(len(used), 1)
@@ -61,19 +60,25 @@ def phrase_words(phrase: str, texts: Sequence[str], rarity: Callable[[str], floa
 
 def passage_words(passages: Sequence[str], others: Sequence[str], rarity: Callable[[str], float]) -> list[Word]:
     """The rare words that most of the passages have and the others lack. Earlier passages count for more."""
-    spellings = Counter(word for text in passages for word in _WORD.findall(text) if not word.isdigit())
+    used, spelled = Counter(word.lower() for text in passages for word in _WORD.findall(text)), _speller(passages)
     having, lacking = (
         [{word.casefold() for word in _WORD.findall(text)} for text in texts] for texts in (passages, others)
     )
     counts = [1 / (4 + rank) for rank in range(len(passages))]
     scored = []
-    for word, _ in spellings.most_common(200):
+    for word in [word for word, _ in used.most_common(200) if word not in ENGLISH_STOP_WORDS and not word.isdigit()]:
         here = sum(count for count, words in zip(counts, having, strict=True) if word.casefold() in words) / sum(counts)
         there = sum(word.casefold() in words for words in lacking) / max(len(lacking), 1)
-        scored.append(Word(word, (here - there) * rarity(word.lower())))
+        scored.append(Word(spelled(word), (here - there) * rarity(word)))
     kept: list[Word] = []
     for candidate in sorted(scored, key=lambda word: -word.weight):
         strong = candidate.weight > (0.5 * kept[0].weight if kept else 0)
         if strong and not any(same_stem(candidate.text, word.text) for word in kept):
             kept.append(candidate)
     return kept[:MAX_WORDS]
+
+
+def _speller(texts: Sequence[str]) -> Callable[[str], str]:
+    """Gives a word the case that the texts give it inside a sentence."""
+    counts = Counter(word for text in texts for word in re.findall(r"(?<=\w )\w+", text))
+    return lambda word: max((word, word.lower(), word.capitalize(), word.upper()), key=counts.__getitem__)
