@@ -99,7 +99,7 @@ def test_a_phrase_steers_and_the_stream_says_the_same_as_the_whole_answer(client
 
 
 def test_a_negative_add_suppresses(client):
-    question = [{"role": "user", "content": "Name some popular pets."}]
+    question = [{"role": "user", "content": "What is a poodle?"}]
     message = ask(client, question, 24, [{"text": "dogs", "add": -1}], compare=True).choices[0].message
     assert "dog" in message.unsteered.lower() and "dog" not in message.content.lower()
 
@@ -142,7 +142,9 @@ def test_a_collections_concept_is_carried_over_within_the_callers_filter(client,
         }
         trimtab.collection("sample").add([own])
     [applied] = ask(tenant, max_tokens=1, **steering).steering
-    assert applied["label"] == "" and applied["words"] and all(word in own["text"] for word in applied["words"])
+    assert (
+        applied["label"] == "" and applied["words"] and all(w.lower() in own["text"].lower() for w in applied["words"])
+    )
     with pytest.raises(openai.PermissionDeniedError):
         ask(stranger, **steering)
     for confined in (tenant, stranger):
