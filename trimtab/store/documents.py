@@ -18,11 +18,10 @@ _CHUNK = 4096  # well under the limit on a statement's parameters
 _COMPARE = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 _FEW_KEYS = 16  # with more, looking up each pair of a key and a passage is slower than reading the keys' matches
 _CHOSEN = (passages.c.collection == bindparam("collection")) & among(passages.c.id, "ids")
-_HITS = (
-    select(*passages.c["id", "document", "start", "end", "text"], *documents.c["title", "metadata"])
-    .join(documents, (documents.c.collection == passages.c.collection) & (documents.c.id == passages.c.document))
-    .where(_CHOSEN)
+_TEXTS = select(*passages.c["id", "document", "text"], documents.c.title).join(
+    documents, (documents.c.collection == passages.c.collection) & (documents.c.id == passages.c.document)
 )
+_HITS = _TEXTS.add_columns(*passages.c["start", "end"], documents.c.metadata).where(_CHOSEN)
 _VECTORS = select(*passages.c["id", "vector"]).where(_CHOSEN).order_by(passages.c.id)
 _RUN = (
     select(*passages.c["id", "document", "vector"])
@@ -145,6 +144,12 @@ def passages_of(tx: Transaction, id: str) -> list[Passage]:
 def texts(store: Store, collection: int, ids: list[int]) -> dict[int, Any]:
     """The `document`, `start`, `end`, `text`, `title` and `metadata` of those passages that exist."""
     return {row.id: row for row in store.fetch(_HITS, collection=collection, ids=ids)}
+
+
+def all_texts(tx: Transaction) -> Iterator[Row[Any]]:
+    """Every passage's `id`, `document`, `text` and `title`."""
+    everything = _TEXTS.where(passages.c.collection == tx.collection).order_by(passages.c.id)
+    yield from tx.db.execute(everything, execution_options={"yield_per": _CHUNK})
 
 
 def vectors_of(store: Store, collection: int, ids: Ints) -> tuple[Ints, Floats]:

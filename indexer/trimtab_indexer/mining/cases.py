@@ -11,6 +11,7 @@ from trimtab.errors import InvalidInput
 from trimtab.filters import NO_FILTER
 from trimtab.progress import Progress
 from trimtab.rules.intent import Target
+from trimtab.store import documents
 from trimtab.view import View
 from trimtab_indexer.judgements import Judged, Triplet
 from trimtab_indexer.relevance import TOP, least_relevant
@@ -59,12 +60,19 @@ def from_triplets(view: View, triplets: Iterable[Triplet], progress: Progress) -
 
     targets = [Target.model_construct(id=None, text=text) for text in rows]
     passages = np.zeros((len(rows), view.encoder.dimensions), np.float32)
-    for ids, vectors in view.passages():
-        stored = view.texts(ids.tolist())
-        for id, vector in zip(ids.tolist(), vectors, strict=True):
-            if row := stored.get(id):
-                for text in {row.text.strip(), titled(row.title, row.text)} & rows.keys():
-                    targets[rows[text]], passages[rows[text]] = Target(id=row.document), vector
+    held: dict[str, tuple[int, str]] = {}
+    with view.store.read(view.collection) as tx:
+        for passage, document, text, title in documents.all_texts(tx):
+            for form in (text.strip(), titled(title, text)):
+                if form in rows:
+                    held[form] = passage, document
+    ids, vectors = documents.vectors_of(
+        view.store, view.collection, np.array([id for id, _ in held.values()], np.int64)
+    )
+    stored = dict(zip(ids.tolist(), vectors, strict=True))
+    for text, (passage, document) in held.items():
+        if passage in stored:
+            targets[rows[text]], passages[rows[text]] = Target(id=document), stored[passage]
     free = [i for i, target in enumerate(targets) if target.id is None]
     identity, embed = view.encoder.identity, view.encoder.embed_many
     passages[free] = embed(
