@@ -30,6 +30,9 @@ TALK = PERSONAL | _words("hello hey hi sorry thank thanks wondering curious")
 # A clause that starts with one of these is talk too.
 REQUESTS = _words("bring check dig fetch find get give list look pull retrieve search show tell dear regards")
 
+# Any of these shows that a search speaks to someone.
+ADDRESS = TALK | CHAT | REQUESTS | _words("what whats how")
+
 # In a clause of talk, what follows one of these is the topic.
 TOPIC_MARKERS = _words(
     "about on regarding concerning for up into covering mention mentions mentioning researching studying"

@@ -96,7 +96,15 @@ def objection(rule: Wording, search: Wording, similarity: float, known: Known, s
 def _mentions(rule: Wording, search: Wording) -> bool:
     """Whether the search is a sentence, as opposed to keywords, and adds no code to the rule's."""
     sentence = len(search.words) >= len(rule.words) + 2 and len(_topical(search.terms)) < len(search.words)
-    return sentence and not _extends_code(rule, search, [t for t in search.terms if t not in rule.terms])
+    added = [term for term in search.terms if term not in rule.terms]
+    return sentence and not _extends_code(rule, search, added) and not _describes_compound(rule, search, added)
+
+
+def _describes_compound(rule: Wording, search: Wording, added: list[str]) -> bool:
+    """Whether the rule's name is part of a longer one, in words that speak to nobody: "jaguar shark, from a film"."""
+    beside = [b if a in rule.terms else a for a, b in pairwise(search.words) if a in rule.terms or b in rule.terms]
+    addressed = "?" in search.text or not lexicon.ADDRESS.isdisjoint(search.words)
+    return not addressed and bool(_topical([word for word in beside if word in added]))
 
 
 def _extends_code(rule: Wording, search: Wording, added: list[str]) -> bool:

@@ -53,3 +53,15 @@ def test_a_rewording_fires(verdict, rule, search):
 )
 def test_another_question_doesnt(verdict, rule, search, reason):
     assert reason in verdict(rule, search)
+
+
+@pytest.mark.parametrize(
+    ("search", "fires"),
+    [
+        ("jaguar shark, a creature in a film", False),
+        ("background reading on jaguar", True),
+        ("I need jaguar material for a school project", True),
+    ],
+)
+def test_a_description_of_a_longer_name_picks_a_sense_even_where_the_collection_cant_tell(search, fires):
+    assert (objection(Wording("jaguar"), Wording(search), 0.6, bool, same_sense=True) is None) == fires
