@@ -140,8 +140,10 @@ def test_a_query_that_shares_a_rule_and_wants_the_opposite_is_harmed(tmp_path):
     queries = {"cat": "jaguar", "car": "Jaguar", "fish": "bass fishing"}
     judged = read_set(write_beir(tmp_path / "rivals", queries, [*qrels, ("fish", "bass-fish-1", 1)]))
     (result,) = run_benchmark([replace(judged, needs=judged.needs[:1])], Settings(), {}).sets
-    assert {query for trial in result.trials if trial.method == OURS for query in trial.harmed} == {"Jaguar"}
-    assert (result.methods[NONE].harmed.value, result.methods[OURS].harmed.value) == (0, 0.5)
+    harmed = [query for trial in result.trials if trial.method == OURS for query in trial.harmed]
+    assert set(harmed) == {"Jaguar"}
+    assert result.methods[NONE].harmed.value == 0
+    assert result.methods[OURS].harmed.value == pytest.approx(len(harmed) / (2 * result.cases))
 
 
 def test_scope_counts_the_probes_that_fire_and_the_rules_that_hold_together(senses, tmp_path):

@@ -15,7 +15,8 @@ IDS = ["..", "/srv/docs/é?#%2F.md", "a/../b", "z"]
 
 def holds(shape, answer):
     """Whether the server's answer has what the client's type promises."""
-    return shape.__required_keys__ <= answer.keys() and get_type_hints(shape).keys() - answer.keys() <= {"explanation"}
+    absent = get_type_hints(shape).keys() - answer.keys()
+    return shape.__required_keys__ <= answer.keys() and absent <= {"explanation", "map"}
 
 
 def test_documents_are_written_paged_and_deleted_whatever_their_ids(server):

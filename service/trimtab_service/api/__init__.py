@@ -8,6 +8,7 @@ from anyio import Semaphore
 from fastapi import FastAPI
 
 from trimtab import Trimtab
+from trimtab.generation.settings import ChatSettings
 from trimtab_service.api import (
     chat,
     collections,
@@ -49,6 +50,7 @@ def create_app(trimtab: Trimtab, *, exposed: bool = True) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.trimtab, app.state.upkeep, app.state.bulk, app.state.metrics = trimtab, upkeep, bulk, metrics
+    app.state.chat_settings = ChatSettings.from_environment()  # here, where a mistake in them stops the start
     for routes in (search, collections, documents, rules, concepts, embeddings, chat, operations, console):
         app.include_router(routes.router, responses=errors.DOCUMENTED)
     errors.install(app)

@@ -33,7 +33,7 @@ from trimtab_service.api.errors import Failure, Problem
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    with Chat(app.state.trimtab) as chat:
+    with Chat(app.state.trimtab, app.state.chat_settings) as chat:
         app.state.chat, app.state.chat_places = chat, Semaphore(chat.settings.max_queue)
         yield
 
