@@ -22,7 +22,7 @@ def open_session(graph: Path, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 4  # errors arrive as exceptions
-    options.enable_mem_pattern = False  # it would keep a plan for every shape of pack
+    options.enable_mem_pattern = threads > 1  # it keeps a plan for each shape, and packs have too many
     options.add_session_config_entry("session.force_spinning_stop", "1")  # free the cores between runs
     return onnxruntime.InferenceSession(
         graph,

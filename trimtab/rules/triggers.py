@@ -6,11 +6,12 @@ from typing import NamedTuple
 import faiss
 import numpy as np
 
-from trimtab.arrays import Floats
+from trimtab.arrays import Floats, Ints
 from trimtab.rules.rule import Rule
 from trimtab.rules.wording import SAME_WORDS, Wording
 
 EXACT = 2.0  # the similarity given to the very same query, above any cosine
+_FEW = 128
 _SLACK = 0.01  # many times what 8-bit rounding moves a cosine by
 
 
@@ -25,41 +26,47 @@ class Triggers:
 
     def __init__(self, rules: Iterable[Rule]) -> None:
         self.rules = dict.fromkeys(rules)
-        self._rows = [
-            (rule, trigger, vector)
-            for rule in self.rules
-            for trigger, vector in zip(rule.triggers, rule.vectors["triggers"], strict=True)
-        ]
+        self._rows = [(rule, trigger) for rule in self.rules for trigger in rule.triggers]
         self._by_text: dict[str, list[int]] = {}
-        for i, (_, trigger, _) in enumerate(self._rows):
+        for i, (_, trigger) in enumerate(self._rows):
             self._by_text.setdefault(trigger.canonical, []).append(i)
             _ = trigger.terms  # split now, and not in a search
         if self._rows:
-            vectors = np.stack([vector for *_, vector in self._rows])
+            self._vectors = np.concatenate([rule.vectors["triggers"] for rule in self.rules])
+            self._backgrounds = np.array([rule.record.background for rule, _ in self._rows])
+            self._least = SAME_WORDS + (1 - SAME_WORDS) * float(self._backgrounds.min()) - _SLACK
+            levels, self._gain = _levels(self._vectors)
             self._codes = faiss.IndexScalarQuantizer(
-                vectors.shape[1], faiss.ScalarQuantizer.QT_8bit_uniform, faiss.METRIC_INNER_PRODUCT
+                levels.shape[1], faiss.ScalarQuantizer.QT_8bit_direct_signed, faiss.METRIC_INNER_PRODUCT
             )
-            self._codes.train(vectors)
-            self._codes.add(vectors)
-            background = min(rule.record.background for rule in self.rules)
-            self._least = background + SAME_WORDS * (1 - background) - _SLACK
+            self._codes.add(levels)
 
     def near(self, x: Floats, canonical: str = "") -> Iterator[Near]:
         """Those that are the very same query, or similar enough to be a rewording of it."""
         if not self._rows:
             return
-        same = self._by_text.get(canonical, [])
-        yield from (Near(EXACT, *self._rows[i][:2]) for i in same)
-        for i in self._roughly_near(x):
-            rule, trigger, vector = self._rows[i]
-            if i not in same and (similarity := rule.similarity(float(vector @ x))) >= SAME_WORDS:
-                yield Near(similarity, rule, trigger)
+        same, rows = self._by_text.get(canonical, []), self._roughly_near(x)
+        yield from (Near(EXACT, *self._rows[i]) for i in same)
+        backgrounds = self._backgrounds[rows]
+        similarities = (np.einsum("nd,d->n", self._vectors[rows], x) - backgrounds) / (1 - backgrounds)
+        for similarity, i in zip(similarities.tolist(), rows.tolist(), strict=True):
+            if similarity >= SAME_WORDS and i not in same:
+                yield Near(similarity, *self._rows[i])
 
-    def _roughly_near(self, x: Floats) -> list[int]:
+    def _roughly_near(self, x: Floats) -> Ints:
+        if len(self._rows) <= _FEW:
+            return np.arange(len(self._rows))
         faiss.omp_set_num_threads(1)
-        depth = 256
+        (levels, gain), depth = _levels(x[None]), _FEW
+        least = self._least * self._gain * gain
         while True:  # FAISS's own range search has no SIMD path for these codes
-            scores, rows = self._codes.search(x[None], depth)
-            if scores[0, -1] < self._least:
-                return rows[scores >= self._least].tolist()
+            scores, rows = self._codes.search(levels, depth)
+            if scores[0, -1] < least:
+                return rows[scores >= least]
             depth *= 8
+
+
+def _levels(vectors: Floats) -> tuple[Floats, float]:
+    """Whole numbers up to 127, and what the vectors were multiplied by."""
+    gain = 127 / float(np.abs(vectors).max())
+    return np.rint(vectors * gain), gain

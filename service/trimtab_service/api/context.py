@@ -82,7 +82,8 @@ async def _take_turn(request: Request) -> AsyncIterator[None]:
         yield
 
 
-Searcher = Annotated[Caller, Depends(_with_role("search"))]
+searcher = _with_role("search")
+Searcher = Annotated[Caller, Depends(searcher)]
 Writer = Annotated[Caller, Depends(_with_role("write"))]
 Admin = Annotated[Caller, Depends(_with_role("admin"))]
 WholeSearcher = Annotated[Caller, Depends(_with_role("search", whole=True))]

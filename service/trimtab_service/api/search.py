@@ -1,15 +1,25 @@
 """Search."""
 
-from fastapi import APIRouter, Request
-from fastapi.concurrency import run_in_threadpool
+import asyncio
+import json
+from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.routing import APIRoute
 from pydantic import BaseModel, Field
+from starlette.requests import ClientDisconnect
 
 from trimtab import Search
 from trimtab.inputs import Input
 from trimtab.search import Results
 from trimtab.store.queries import KnownQuery
-from trimtab_service.api.context import BULK, Caller, Limit, Searcher, WholeAdmin
+from trimtab_service.api.context import BULK, Caller, Limit, Searcher, WholeAdmin, searcher
 
+_JSON = "application/json"
+_searchers = ThreadPoolExecutor(40, "search")  # their own, so that no other route can take them all
 router = APIRouter(prefix="/v1/collections/{collection}", tags=["search"])
 
 
@@ -25,10 +35,32 @@ class Recent(BaseModel):
     searches: list[KnownQuery]
 
 
-@router.post("/search")
 async def search(request: Request, caller: Searcher, collection: str, body: Search) -> Results:
-    # As a plain function, it would go to a thread a second time to have its answer validated.
-    return (await run_in_threadpool(_run, request, caller, collection, [body]))[0]
+    running = asyncio.get_running_loop().run_in_executor(_searchers, _run, request, caller, collection, [body])
+    return (await running)[0]
+
+
+class _Shortcut(APIRoute):
+    """A valid search goes straight to its function. The encoder flushes the CPU's caches each time, so every line of
+    FastAPI's general way would be read from memory again. That way still takes the rest, and words their errors."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        general = super().get_route_handler()
+
+        async def handle(request: Request) -> Response:
+            body = None
+            if request.headers.get("content-type") == _JSON:
+                with suppress(ValueError, RecursionError, ClientDisconnect):
+                    body = Search.model_validate(json.loads(await request.body()))
+            if body is None:
+                return await general(request)
+            results = await search(request, await searcher(request), request.path_params["collection"], body)
+            return Response(results.model_dump_json(), media_type=_JSON)
+
+        return handle
+
+
+router.add_api_route("/search", search, methods=["POST"], route_class_override=_Shortcut)
 
 
 @router.post("/search/batch", dependencies=BULK)
