@@ -146,7 +146,7 @@ def texts(store: Store, collection: int, ids: list[int]) -> dict[int, Any]:
     return {row.id: row for row in store.fetch(_HITS, collection=collection, ids=ids)}
 
 
-def all_texts(tx: Transaction) -> Iterator[Row[Any]]:
+def all_texts(tx: Transaction) -> Iterator[Any]:
     """Every passage's `id`, `document`, `text` and `title`."""
     everything = _TEXTS.where(passages.c.collection == tx.collection).order_by(passages.c.id)
     yield from tx.db.execute(everything, execution_options={"yield_per": _CHUNK})
