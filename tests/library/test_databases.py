@@ -128,7 +128,7 @@ def test_writers_take_turns_and_each_version_has_its_own_stamp(place):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(write, range(4)))
     with closing(Store(*where)) as store, store.read(1) as tx:
-        assert tx.changes_since(0).added == list(range(120))
+        assert [id for change in tx.changes(0) for id in change.added] == list(range(120))
         assert len({tx.stamp(version) for version in range(1, 121)} - {None}) == 120
 
 
@@ -158,7 +158,8 @@ def test_a_folder_from_the_first_release_opens_whole(tmp_path):
             db.exec_driver_sql("INSERT INTO passages VALUES (1, ?, 'a', ?, ?, ?, ?)", (n, n, n + 1, text, bytes(8)))
     with closing(Store(tmp_path)) as store, store.read(1) as tx:
         assert (tx.state().document_count, tx.state().passage_count) == (1, 2)
-        assert (documents.get(tx, "a").text, tx.changes_since(0).added) == ("xy", [0, 1])
+        assert documents.get(tx, "a").text == "xy"
+        assert [id for change in tx.changes(0) for id in change.added] == [0, 1]
         assert tx.stamp(1) and len(tx.state().secret) == 64
 
 

@@ -89,16 +89,6 @@ class Transaction:
                 return
             version = page[-1].version
 
-    def changes_since(self, version: int) -> Change:
-        total = Change()
-        for change in self.changes(version):
-            for name, value in vars(change).items():
-                if isinstance(value, list):
-                    getattr(total, name).extend(value)
-                elif value:
-                    setattr(total, name, True)
-        return total
-
 
 class Store:
     """The database at `url`, or else SQLite in `folder`. Either way, derived files are kept in `folder`."""

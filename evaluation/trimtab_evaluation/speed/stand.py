@@ -10,14 +10,13 @@ from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from trimtab import Client, Settings, TrimtabError
 
 HOST = "127.0.0.1"
 PATIENCE = 900  # seconds for a server to start, or to answer
 
-Item = TypeVar("Item")
 Rows = list[dict[str, object]]
 Tables = dict[str, Rows]
 Process = subprocess.Popen[bytes]
@@ -89,10 +88,6 @@ def seconds(action: Callable[[], object]) -> float:
     start = time.perf_counter()
     action()
     return time.perf_counter() - start
-
-
-def timings(action: Callable[[Item], object], items: Iterable[Item]) -> list[float]:
-    return [seconds(lambda: action(item)) for item in items]  # noqa: B023 (each is called at once)
 
 
 def median_ms(times: Iterable[float]) -> float:
