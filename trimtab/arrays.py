@@ -1,6 +1,10 @@
 """The array types and vector operations that every layer shares."""
 
+from dataclasses import fields
+from typing import Any
+
 import numpy as np
+import safetensors.numpy
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float32]
@@ -17,3 +21,8 @@ def unit(x: ArrayLike) -> Floats:
 def largest(values: ArrayLike, n: int) -> Ints:
     """The positions of the `n` largest values, largest first; equal values keep their order."""
     return np.argsort(-np.asarray(values), kind="stable")[:n]
+
+
+def fields_to_bytes(record: Any) -> bytes:
+    """A dataclass of arrays and numbers, as safetensors."""
+    return safetensors.numpy.save({f.name: np.array(getattr(record, f.name), order="C") for f in fields(record)})

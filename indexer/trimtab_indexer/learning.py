@@ -62,4 +62,4 @@ def _sample(collection: Collection) -> tuple[list[str], Floats]:
     rows = collection.view.texts(ids.tolist())
     present = [id in rows for id in ids.tolist()]  # a write may have come between
     texts = [titled(rows[id].title, rows[id].text) for id in ids[present].tolist()]
-    return texts, vectors if all(present) else vectors[present]  # a copy can be 300 MB
+    return texts, vectors if all(present) else vectors[present]  # a copy can be 100 MB

@@ -1,12 +1,12 @@
 """A sparse autoencoder's forward pass."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import safetensors.numpy
 
-from trimtab.arrays import Floats
+from trimtab.arrays import Floats, fields_to_bytes
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ class Sae:
         return type(self)(k=self.k, bias=self.bias, **{name: getattr(self, name)[kept] for name in per_concept})
 
     def to_bytes(self) -> bytes:
-        return safetensors.numpy.save({f.name: np.array(getattr(self, f.name), order="C") for f in fields(self)})
+        return fields_to_bytes(self)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:

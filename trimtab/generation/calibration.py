@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from secrets import token_hex
@@ -12,7 +12,7 @@ import numpy as np
 import safetensors.numpy
 import torch
 
-from trimtab.arrays import Floats, Ints, unit
+from trimtab.arrays import Floats, Ints, fields_to_bytes, unit
 from trimtab.generation.exchange import Sampling
 from trimtab.generation.model import LanguageModel
 from trimtab.generation.probe import Probe
@@ -47,7 +47,7 @@ class Calibration:
     answers: Ints  # (requests, tokens)  the probe's
 
     def to_bytes(self) -> bytes:
-        return safetensors.numpy.save({f.name: np.array(getattr(self, f.name), order="C") for f in fields(self)})
+        return fields_to_bytes(self)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:

@@ -42,6 +42,11 @@ class Kind(Protocol):
         """The rows' float32 vectors. `ids` are their passages'."""
 
 
+def one_thread() -> None:
+    """Set for each thread that calls FAISS. More would spin on afterwards, on the cores that the encoder needs."""
+    faiss.omp_set_num_threads(1)
+
+
 def products(matrix: Floats, query: Floats) -> Floats:
     """`matrix @ query` on one thread. NumPy's others would spin on afterwards, on the cores that the encoder needs."""
     scores = np.empty(len(matrix), np.float32)

@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-import faiss
 import numpy as np
 from numpy.typing import NDArray
 from readerwriterlock.rwlock import RWLockFair
 
 from trimtab.arrays import Floats, Ints
 from trimtab.index.exact import Exact
-from trimtab.index.kind import Kind, Shortlist
+from trimtab.index.kind import Kind, Shortlist, one_thread
 from trimtab.index.table import Bitmap, Table
 
 _CHUNK = 4096  # float32 vectors in memory at a time
@@ -48,7 +47,7 @@ class Index:
 
     def apply(self, removed: Iterable[int], added: Iterable[tuple[Ints, list[str], Floats]]) -> None:
         """Remove and add the passages of whole documents, as one step to any search. Ids come in rising order."""
-        _one_thread()
+        one_thread()
         with self._lock.gen_wlock():
             if len(gone := np.fromiter(removed, np.int64)):
                 self.kind.erase(self.table.remove(gone))
@@ -64,7 +63,7 @@ class Index:
         A quantised index can miss a document, but not one that it is told to `mind`.
         """
         query, table = np.ascontiguousarray(query, np.float32), self.table
-        _one_thread()
+        one_thread()
         with self._lock.gen_rlock():
             among, also = table.subset(allowed) if allowed else None, (table.rows_of(id, allowed) for id in mind)
             for shortlist in self.kind.shortlists(query, k * max(1, table.rows_each / each), among, also):
@@ -78,7 +77,7 @@ class Index:
     ) -> list[Match]:
         """One document's passages, the best first; none if it is gone or not allowed."""
         query = np.ascontiguousarray(query, np.float32)
-        _one_thread()
+        one_thread()
         with self._lock.gen_rlock():
             rows = self.table.rows_of(document, allowed)
             limit = limit or len(rows)
@@ -150,8 +149,3 @@ def _nth_best(scores: Floats, n: int) -> float:
 
 def _chunks(size: int) -> Iterator[slice]:
     return (slice(start, start + _CHUNK) for start in range(0, size, _CHUNK))
-
-
-def _one_thread() -> None:
-    # Set for each calling thread. More would spin on afterwards, on the cores that the encoder needs.
-    faiss.omp_set_num_threads(1)

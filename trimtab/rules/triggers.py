@@ -7,6 +7,7 @@ import faiss
 import numpy as np
 
 from trimtab.arrays import Floats, Ints
+from trimtab.index.kind import one_thread
 from trimtab.rules.rule import Rule
 from trimtab.rules.wording import SAME_WORDS, Wording
 
@@ -56,7 +57,7 @@ class Triggers:
     def _roughly_near(self, x: Floats) -> Ints:
         if len(self._rows) <= _FEW:
             return np.arange(len(self._rows))
-        faiss.omp_set_num_threads(1)
+        one_thread()
         (levels, gain), depth = _levels(x[None]), _FEW
         least = self._least * self._gain * gain
         while True:  # FAISS's own range search has no SIMD path for these codes
